@@ -39,18 +39,18 @@ class Maxwell:
         self.settings = self._settings_file.load()
         self.events = EventBus()
         self.approvals = ApprovalBroker(attended)
-        self.commands = Commands((*CHAT_COMMANDS, *permission_commands(lambda: self._agents)))
+        self.commands = Commands((*CHAT_COMMANDS, *permission_commands(lambda: self.agents)))
         self._board = StatusBoard(self.events)
         self.tiers = Tiers.build(folders, self.settings, self._board)
-        self._database = Database(folders.database)
-        self._log = ConversationLog(self._database)
+        self.database = Database(folders.database)
+        self._log = ConversationLog(self.database)
         self._titles = Titles(self.tiers.fast, self._log, self.events)
         self._toolset = Toolset(self.settings)
-        self._agents = AgentBuilder(
+        self.agents = AgentBuilder(
             folders, self.settings, self.tiers.smart, self._log, self.approvals, self._toolset, today
         )
         self._services = Services(
-            self._agents, self.events, self.commands, self._titles if background_jobs else None, self._board
+            self.agents, self.events, self.commands, self._titles if background_jobs else None, self._board
         )
         self._sessions: WeakSet[Session] = WeakSet()
         self._warming: asyncio.Task[None] | None = None
@@ -98,12 +98,12 @@ class Maxwell:
         await self._titles.cancel(conversation)
         await self._log.delete(conversation)
         await self.tiers.smart.forget(conversation)
-        await in_thread(self._agents.artifacts(conversation).delete)
+        await in_thread(self.agents.artifacts(conversation).delete)
 
     async def close(self) -> None:
         """Runs first, so that what they had is stored; then the cache is saved and the engine ends."""
         async with contextlib.AsyncExitStack() as stages:
-            stages.push_async_callback(self._database.close)
+            stages.push_async_callback(self.database.close)
             stages.push_async_callback(self.tiers.close)
             stages.push_async_callback(cancel_and_wait, self._warming)
             stages.push_async_callback(self._titles.close)

@@ -16,7 +16,7 @@ ApprovalMode = Literal["ask", "auto", "all"]
 KvType = Literal["f16", "q8_0", "q4_0"]
 
 _SIZE_LIMIT = 1024 * 1024
-_PER_WORKSPACE = ("approve", "context", "sandbox")
+_PER_WORKSPACE = ("approve", "context", "sandbox", "language")
 _REMEDY = "Correct the file, or delete it to return to the defaults."
 
 
@@ -81,6 +81,26 @@ class SandboxSettings(_Section):
     """For docker and podman."""
 
 
+class EditorSettings(_Section):
+    font_size: Annotated[float, Field(ge=6, le=40)] | None = None
+    """In points, for the terminal too."""
+    indent_width: Annotated[int, Field(ge=1, le=16)] = 4
+    """For a file that shows no habit of its own."""
+    wrap: bool = False
+    inline_completion: bool = True
+
+
+class TerminalSettings(_Section):
+    shell: str = ""
+    scrollback: Annotated[int, Field(ge=0, le=100_000)] = 5000
+
+
+class LanguageSettings(_Section):
+    enabled: bool = True
+    servers: dict[str, tuple[str, ...]] = {}
+    """A language's name, and the command that starts its server. An empty command turns that one off."""
+
+
 class Settings(_Section):
     model: str = ""
     approve: ApprovalMode = "auto"
@@ -92,6 +112,9 @@ class Settings(_Section):
     context: ContextSettings = ContextSettings()
     web: WebSettings = WebSettings()
     sandbox: SandboxSettings = SandboxSettings()
+    editor: EditorSettings = EditorSettings()
+    terminal: TerminalSettings = TerminalSettings()
+    language: LanguageSettings = LanguageSettings()
 
 
 class SettingsFile:

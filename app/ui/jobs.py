@@ -45,6 +45,9 @@ class Jobs:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         self._open = False
         for task in self._tasks:
             task.cancel()

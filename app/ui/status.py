@@ -60,6 +60,17 @@ class EngineGauge(QWidget):
         self.label.setText("Not started")
 
 
+class StatusItems(QWidget):
+    """Room in the status bar for what other parts have to say, such as the cursor's line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layout = row(self, (8, 0, 8, 0), 14)
+
+    def add(self, item: QWidget) -> None:
+        self._layout.addWidget(item)
+
+
 class ContextGauge(QWidget):
     def __init__(self) -> None:
         super().__init__()

@@ -156,7 +156,9 @@ class Theme(QObject):
         dark = self._system == Qt.ColorScheme.Dark if self.mode == "system" else self.mode == "dark"
         self.colours = DARK if dark else LIGHT
         size = self.font.pointSizeF()
-        sheet = Template(Path(__file__).with_name("theme.qss").read_text(encoding="utf-8"))
+        here = Path(__file__).parent
+        sheets = (here / "theme.qss", *sorted(here.glob("*/looks.qss")))
+        sheet = Template("\n".join(each.read_text(encoding="utf-8") for each in sheets))
         self._application.setPalette(_palette(self.colours))
         self._application.setStyleSheet(
             sheet.substitute(

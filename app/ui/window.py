@@ -1,16 +1,21 @@
 """The main window. It arranges panels and knows nothing of the core, so it can show before that is loaded."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
+from app.ui.actions import Actions
 from app.ui.chat.panel import ChatPanel
-from app.ui.menus import Menus
-from app.ui.sidebar import Sidebar
-from app.ui.status import ContextGauge, EngineGauge
+from app.ui.docks import Dock
+from app.ui.requests import Requests
+from app.ui.status import ContextGauge, EngineGauge, StatusItems
 from app.ui.theme import Theme
+
+_AREA = Qt.DockWidgetArea
+_SIDE = QSize(250, 400)
 
 
 class MainWindow(QMainWindow):
@@ -19,42 +24,45 @@ class MainWindow(QMainWindow):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.theme = theme
-        self.menus = Menus(self.menuBar())
-        self.sidebar = Sidebar(theme)
+        self.commands = Actions(self.menuBar())
+        self.requests = Requests(self)
         self.chat = ChatPanel(theme)
         self.engine = EngineGauge(theme)
+        self.status_items = StatusItems()
         self.context = ContextGauge()
+        # The editor comes first. Any other page takes its place for a while.
+        self.centre = QStackedWidget()
+        self.centre.setMinimumWidth(200)
+        self.setCentralWidget(self.centre)
 
-        self.setCentralWidget(self.chat)
-        self._sidebar_dock = self._dock("Conversations", self.sidebar, Qt.DockWidgetArea.LeftDockWidgetArea)
+        self.files_dock = self._dock(Dock(theme, "Files", _SIDE), _AREA.LeftDockWidgetArea)
+        self.search_dock = self._dock(Dock(theme, "Search", _SIDE), _AREA.LeftDockWidgetArea)
+        self.conversations_dock = self._dock(Dock(theme, "Conversations", _SIDE), _AREA.LeftDockWidgetArea)
+        self.terminal_dock = self._dock(Dock(theme, "Terminal", QSize(400, 220)), _AREA.BottomDockWidgetArea)
+        self.chat_dock = self._dock(Dock(theme, "Chat", QSize(440, 400), "page"), _AREA.RightDockWidgetArea)
+        self.chat_dock.set_panel(self.chat)
+        self._sides = (self.files_dock, self.search_dock, self.conversations_dock)
+        for dock in self._sides:
+            dock.shown.connect(partial(self._make_room_for, dock))
+        for dock in (self.search_dock, self.conversations_dock, self.terminal_dock):
+            dock.hide()
+        self.setCorner(Qt.Corner.BottomLeftCorner, _AREA.LeftDockWidgetArea)
+        self.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
+
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().addPermanentWidget(self.engine, 1)
+        self.statusBar().addPermanentWidget(self.status_items)
         self.statusBar().addPermanentWidget(self.context)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
 
-        menus = self.menus
-        menus.quit.triggered.connect(self.quit_requested)
-        menus.sidebar.triggered.connect(self._toggle_sidebar)
-        menus.write.triggered.connect(lambda: self.chat.setFocus())
-        menus.stop.triggered.connect(self.chat.composer.stop_requested)
-        menus.attach.triggered.connect(self.chat.composer.attach_requested)
-        menus.page_up.triggered.connect(lambda: self.chat.scroll_page(up=True))
-        menus.page_down.triggered.connect(lambda: self.chat.scroll_page(up=False))
-        self.chat.sidebar_requested.connect(menus.sidebar.trigger)
-        self.chat.welcome.open_requested.connect(menus.open_folder.trigger)
-        self.sidebar.open_requested.connect(menus.open_folder.trigger)
-        self.sidebar.new_requested.connect(menus.new_conversation.trigger)
-        menus.theme_chosen.connect(theme.set_mode)
-        theme.changed.connect(self._tick_theme)
-
-        self._tick_theme()
+        leave = self.commands.add("&File", 90, "&Quit", self.quit_requested.emit, "Ctrl+Q")
+        leave.setMenuRole(leave.MenuRole.QuitRole)
         self.setWindowTitle("Maxwell")
         self.setMinimumSize(640, 480)
-        self.resize(QSize(1200, 820).boundedTo(self.screen().availableSize() * 0.92))
+        self.resize(QSize(1500, 920).boundedTo(self.screen().availableSize() * 0.96))
         self.chat.setFocus()
 
     def set_workspace(self, workspace: Path | None) -> None:
-        self.sidebar.set_workspace(workspace)
         if workspace is None:
             self.setWindowTitle("Maxwell")
             self.chat.welcome.show_no_workspace()
@@ -62,25 +70,30 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{workspace.name or workspace} — Maxwell")
             self.chat.welcome.show_workspace(workspace)
 
-    def set_running(self, running: bool) -> None:
-        self.menus.stop.setEnabled(running)
-        self.chat.composer.set_running(running)
+    def show_in_centre(self, page: QWidget) -> None:
+        if self.centre.indexOf(page) < 0:
+            self.centre.addWidget(page)
+        self.centre.setCurrentWidget(page)
+        self.centre.show()
+
+    def return_to_editor(self) -> None:
+        self.centre.setCurrentIndex(0)
+        self.centre.show()
+        if editor := self.centre.currentWidget():
+            editor.setFocus()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Closing is only a request: the event loop has to run on while the core shuts down."""
         event.ignore()
         self.quit_requested.emit()
 
-    def _dock(self, name: str, panel: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
-        dock = QDockWidget(name, self)
-        dock.setObjectName(name)
-        dock.setTitleBarWidget(QWidget())
-        dock.setWidget(panel)
+    def _dock(self, dock: Dock, area: Qt.DockWidgetArea) -> Dock:
         self.addDockWidget(area, dock)
         return dock
 
-    def _toggle_sidebar(self) -> None:
-        self._sidebar_dock.setVisible(self._sidebar_dock.isHidden())
-
-    def _tick_theme(self) -> None:
-        self.menus.themes[self.theme.mode].setChecked(True)
+    def _make_room_for(self, shown: Dock) -> None:
+        """The side panels take turns, unless the user has moved them apart."""
+        for other in self._sides:
+            together = self.dockWidgetArea(other) == self.dockWidgetArea(shown)
+            if other is not shown and together and not (other.isFloating() or shown.isFloating()):
+                other.hide()

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QTextEdit
 
 from app.host.folders import Folders
+from app.ui.conversations.sidebar import Sidebar
 from app.ui.window import MainWindow
 from app.ui.workbench import serve
 from tests.support.scripted import Say
@@ -73,7 +74,7 @@ class Desk:
 
     @property
     def conversations(self):
-        listed = self.window.sidebar.list
+        listed = self.window.findChild(Sidebar).list
         return [listed.item(index).text() for index in range(listed.count())]
 
     def type(self, text):
@@ -81,6 +82,10 @@ class Desk:
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         QTest.keyClick(QApplication.focusWidget(), key, modifier)
+
+    def do(self, name):
+        """Choose an action by its name in the palette."""
+        self.window.commands.named(name).trigger()
 
     def send(self, text):
         self.type(text)
@@ -125,7 +130,7 @@ async def open_desk(theme, workspace, *, wait=True):
     try:
         await until(window.isActiveWindow)
         if wait:
-            await until(lambda: window.chat.title.text() or desk.work.done())
+            await until(lambda: window.chat_dock.title.text() != "Chat" or desk.work.done())
         yield desk
         assert not visible(window, QDialog)
     finally:

@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit, QProgressBar
 
 from app.protocol.events import EngineStatus
-from app.ui.sidebar import when
+from app.ui.conversations.sidebar import Sidebar, when
 from app.ui.status import EngineGauge
 from app.ui.theme import DARK
 from tests.support.scripted import Say
@@ -20,7 +20,8 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 
 
 def click_conversation(desk, index, *, on_bin=False):
-    listed = desk.window.sidebar.list
+    desk.do("View: Conversations")
+    listed = desk.window.findChild(Sidebar).list
     area = listed.visualItemRect(listed.item(index))
     point = QPoint(area.right() - 15, area.center().y()) if on_bin else area.center()
     QTest.mouseClick(listed.viewport(), Qt.MouseButton.LeftButton, pos=point)
@@ -66,7 +67,7 @@ async def test_a_title_written_in_the_background_reaches_the_sidebar_and_header(
     async with opened() as desk:
         await desk.turn("hi", "Hello.")
         await until(lambda: desk.conversations == [TITLE])
-        assert desk.chat.title.text() == TITLE
+        assert desk.window.chat_dock.title.text() == TITLE
 
 
 async def test_with_no_folder_it_asks_for_one_and_later_reopens_it(opened, server, project):
@@ -93,6 +94,7 @@ async def test_opening_another_folder_ends_the_run_and_shows_its_own_conversatio
         await desk.sees("Endless")
         desk.press(Qt.Key.Key_O, CTRL)
         await pick(desk, other)
+        desk.do("View: Conversations")
         await desk.sees("None yet")
         await until(server.hung_up.is_set)
         assert "Endless" not in text_in(desk.window)
@@ -141,7 +143,7 @@ async def test_the_theme_is_switched_from_the_menu_and_saved(opened, server, fol
     server.script("Still here.")
     async with opened() as desk:
         await desk.turn("hi", "Still here.")
-        desk.window.menus.themes["dark"].trigger()
+        desk.do("View: Theme: Dark")
         await until(folders.settings.exists)
         assert desk.chat.grab().toImage().pixelColor(5, 300).name() == DARK.page
         assert "Still here." in desk.transcript

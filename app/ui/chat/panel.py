@@ -1,4 +1,4 @@
-"""Arranges the chat: header, transcript or welcome, problems, questions and the composer."""
+"""Arranges the chat: transcript or welcome, problems, questions and the composer."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from app.ui.chat.items import Item
 from app.ui.chat.transcript import COLUMN_WIDTH, SIDE_MARGIN, Transcript
 from app.ui.chat.welcome import Welcome
 from app.ui.theme import Theme
-from app.ui.widgets import IconButton, Line, column, discard, row, rule
+from app.ui.widgets import column, discard, row, rule
 
 if TYPE_CHECKING:
     from app.protocol.events import ApprovalRequested
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 class ChatPanel(QWidget):
     answered = Signal(str, str, str)
     """As `ApprovalCard.answered`."""
-    sidebar_requested = Signal()
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -35,13 +34,6 @@ class ChatPanel(QWidget):
         self.banner = Banner(theme, "error")
         self.composer = Composer(theme)
         self.welcome.suggested.connect(self._suggest)
-
-        sidebar = IconButton(theme, "sidebar", "Show or hide the sidebar")
-        sidebar.clicked.connect(self.sidebar_requested)
-        self.title = Line(look="strong")
-        heading = row(margins=(8, 6, 16, 6))
-        heading.addWidget(sidebar)
-        heading.addWidget(self.title, 1)
 
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
@@ -59,7 +51,6 @@ class ChatPanel(QWidget):
         centred.addStretch()
 
         layout = column(self, spacing=0)
-        layout.addLayout(heading)
         layout.addWidget(rule())
         layout.addWidget(self._pages, 1)
         layout.addLayout(centred)

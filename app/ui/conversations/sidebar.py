@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from app.ui.icons import paint_icon
 from app.ui.theme import Theme
-from app.ui.widgets import Glyph, IconButton, Line, RowButton, column, plain_tip, row, short_path
+from app.ui.widgets import IconButton, Line, column, plain_tip, row
 
 _ID = Qt.ItemDataRole.UserRole
 _UPDATED = Qt.ItemDataRole.UserRole + 1
@@ -138,25 +138,12 @@ class ConversationList(QListWidget):
 
 
 class Sidebar(QFrame):
-    open_requested = Signal()
     new_requested = Signal()
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("sidebar")
         self.setMinimumWidth(190)
-        self._name = Line(look="strong")
-        self._path = Line(look="small", elide=Qt.TextElideMode.ElideMiddle)
-        names = column(spacing=2)
-        names.addWidget(self._name)
-        names.addWidget(self._path)
-        self._folder = RowButton("row", (10, 8, 10, 8))
-        self._folder.setAccessibleName("Open Folder")
-        self._folder.content.setSpacing(10)
-        self._folder.content.addWidget(Glyph(theme, "folder", "accent", 20))
-        self._folder.content.addLayout(names, 1)
-        self._folder.clicked.connect(self.open_requested)
-
         self._new = IconButton(theme, "plus", "New conversation", "text", 26)
         self._new.clicked.connect(self.new_requested)
         heading = row(margins=(11, 6, 2, 0))
@@ -168,7 +155,6 @@ class Sidebar(QFrame):
         self._empty.setFixedHeight(56)
 
         layout = column(self, (8, 8, 8, 8), 4)
-        layout.addWidget(self._folder)
         layout.addLayout(heading)
         layout.addWidget(self._empty)
         layout.addWidget(self.list, 1)
@@ -179,10 +165,6 @@ class Sidebar(QFrame):
         return QSize(256, 400)
 
     def set_workspace(self, workspace: Path | None) -> None:
-        self._name.setText(workspace.name or str(workspace) if workspace else "No folder")
-        self._path.setText(short_path(workspace) if workspace else "Click to open one")
-        self._folder.setAccessibleDescription(str(workspace or ""))
-        self._folder.setToolTip("Open another folder" if workspace else "")
         self._new.setEnabled(workspace is not None)
 
     def set_conversations(self, conversations: Sequence[Conversation], current: str) -> None:

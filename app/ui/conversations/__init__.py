@@ -1,0 +1,1 @@
+"""The list of conversations, and search in their history."""

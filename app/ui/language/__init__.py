@@ -1,0 +1,1 @@
+"""Language servers and the model's help, inside the editor."""

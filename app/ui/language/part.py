@@ -1,0 +1,10 @@
+"""Joins language servers and the model to the editor."""
+
+from app.ui.editor.part import EditorPart
+from app.ui.stage import Part, Stage
+
+
+class LanguagePart(Part):
+    def __init__(self, stage: Stage, editor: EditorPart) -> None:
+        self._stage = stage
+        self._editor = editor

@@ -1,0 +1,1 @@
+"""Max's changes, turn by turn."""
