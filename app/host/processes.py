@@ -31,6 +31,15 @@ _LIFELINE = """exec 3<&0 </dev/null
 exec "$@" 3<&-"""
 
 
+def child_environment(
+    added: Mapping[str, str] | None = None, withheld: Collection[str] = ()
+) -> dict[str, str]:
+    """Maxwell's own environment, less its secrets and the `withheld` variables, plus the `added` ones."""
+    dropped = {*_SECRET_VARIABLES, *withheld}
+    inherited = {name: value for name, value in os.environ.items() if name not in dropped}
+    return {**inherited, **(added or {})}
+
+
 class Child:
     """A program and everything that it starts. Its two output streams arrive as one, and it gets no input.
 
@@ -53,9 +62,7 @@ class Child:
         self.tag = uuid.uuid4().hex
         self._ending = threading.Lock()
         self._ended = False
-        dropped = {*_SECRET_VARIABLES, *withheld}
-        inherited = {name: value for name, value in os.environ.items() if name not in dropped}
-        environment = {**inherited, **(env or {}), _TAG_VARIABLE: self.tag}
+        environment = child_environment({**(env or {}), _TAG_VARIABLE: self.tag}, withheld)
         program = shutil.which(command[0], path=environment.get("PATH"))
         if program is None:
             raise FileNotFoundError(errno.ENOENT, "No such program", str(command[0]))
