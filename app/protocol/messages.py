@@ -24,11 +24,13 @@ class ToolCall(Record):
 
 
 class Attachment(Record):
-    """Text that goes to the model ahead of the user's own words: a file, the date, a folder listing."""
+    """What goes to the model ahead of the user's own words: a file, an image, the date, a folder listing."""
 
-    kind: Literal["file", "note"]
+    kind: Literal["file", "note", "image"]
     name: str
-    text: str
+    text: str = ""
+    data_url: str = ""
+    """An image, exactly as the model gets it: `data:image/png;base64,…`, or the same with `jpeg`."""
 
 
 class Setup(Record):
