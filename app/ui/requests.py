@@ -29,6 +29,8 @@ class Requests(QObject):
     """A conversation and the id of one of its entries: for the chat to go to and highlight."""
     open_terminal = Signal(Path)
     """A new terminal in this folder."""
+    open_folder = Signal(Path)
+    """Make it the workspace."""
     review = Signal()
     """Show what Max changed in his latest turn."""
     open_settings = Signal()

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 from app.ui.theme import Ink, Theme
@@ -22,6 +23,7 @@ _STATES: dict[str, tuple[str, Ink, str]] = {
 
 class EngineGauge(QWidget):
     retry_requested = Signal()
+    clicked = Signal()
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -29,6 +31,7 @@ class EngineGauge(QWidget):
         self.setMinimumHeight(22)
         self._light = Glyph(theme, "busy", size=13)
         self.label = Line("Starting", "small")
+        self.label.setCursor(Qt.CursorShape.PointingHandCursor)
         self._bar = Bar("Engine progress", 120)
         self._percent = Line(look="small")
         self._retry = button("Retry", "link")
@@ -53,6 +56,10 @@ class EngineGauge(QWidget):
         self._percent.setText(f"{min(status.done / status.total, 1):.0%}" if status.total > 0 else "")
         self._percent.setVisible(status.total > 0)
         self._retry.setVisible(status.state == "failed")
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.childAt(event.position().toPoint()):
+            self.clicked.emit()
 
     def set_stopped(self) -> None:
         """Maxwell itself could not start."""

@@ -8,6 +8,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
+from app.host.folders import RESOURCES
+
 Mode = Literal["system", "light", "dark"]
 MODES: tuple[Mode, ...] = ("system", "light", "dark")
 Ink = Literal["text", "muted", "accent", "on_accent", "good", "bad", "caution"]
@@ -162,7 +164,10 @@ class Theme(QObject):
         self._application.setPalette(_palette(self.colours))
         self._application.setStyleSheet(
             sheet.substitute(
-                self.colours._asdict(), small=f"{size * 0.88:.1f}pt", large=f"{size * 1.9:.1f}pt"
+                self.colours._asdict(),
+                icons=(RESOURCES / "icons").as_posix(),
+                small=f"{size * 0.88:.1f}pt",
+                large=f"{size * 1.9:.1f}pt",
             )
         )
         self.changed.emit()

@@ -11,6 +11,7 @@ from app.host.folders import Folders
 from app.protocol.bus import Subscription
 from app.protocol.events import EngineStatus, Notice
 from app.ui import dialogs
+from app.ui.assist.part import AssistPart
 from app.ui.chat.part import ChatPart
 from app.ui.conversations.part import ConversationsPart
 from app.ui.editor.part import EditorPart
@@ -66,6 +67,7 @@ class Workbench:
         self._recent.setEnabled(False)
         stage.window.chat.welcome.open_requested.connect(choose.trigger)
         stage.window.engine.retry_requested.connect(stage.maxwell.warm_up)
+        stage.window.requests.open_folder.connect(self._start_opening)
         add_view_actions(stage)
 
         editor, chat = EditorPart(stage), ChatPart(stage, chat_events)
@@ -73,6 +75,7 @@ class Workbench:
         self._parts: tuple[Part, ...] = (
             editor,
             LanguagePart(stage, editor),
+            AssistPart(stage, editor),
             TerminalPart(stage),
             ReviewPart(stage),
             SettingsPart(stage),
