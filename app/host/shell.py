@@ -145,6 +145,11 @@ class Shell:
         """For a command that stays: the servers that it opens can be reached from this machine."""
         return self._start(self._prepare(command, serves=True))
 
+    def explain_stop(self, command: str, output: str) -> Denial | None:
+        """Whether the sandbox seems to be why a command from `start` failed. Blocks."""
+        bounds = self._prepare(command, serves=True).bounds
+        return self.sandbox.explain(command, output, bounds) if self.sandbox and bounds else None
+
     async def run(self, command: str, seconds: float, on_output: Callable[[str], None]) -> Outcome:
         """However this ends, by exit, time-out or cancellation, no process of the command is left."""
         launch = await in_thread(lambda: self._prepare(command, serves=False))

@@ -10,6 +10,7 @@ from pydantic import Field
 from app.agent.tool import Arguments, CallContext, Effects, Tool, ToolResult
 from app.host.background import BackgroundProcess, ProcessTable
 from app.host.shell import Shell
+from app.host.threads import in_thread
 from app.protocol.messages import Display
 from app.tools.bash import one_line
 
@@ -55,11 +56,14 @@ class StartProcess(Tool[StartArguments]):
     async def run(self, args: StartArguments, context: CallContext) -> ToolResult:
         word = re.search(r"[^\W\d][\w-]{0,29}", args.command)
         name = args.name or self._table.free_name(word[0] if word else "job")
-        process = await self._table.start(name, args.command, self._shell.granting(context.grants))
+        shell = self._shell.granting(context.grants)
+        process = await self._table.start(name, args.command, shell)
         await process.wait(min(args.wait, _LONGEST_WAIT))
         output, _, _ = process.output_since(0)
         context.output(output)
-        return ToolResult(_report(process, output), ok=not process.status)
+        denial = await in_thread(lambda: shell.explain_stop(args.command, output)) if process.status else None
+        why = f"\n{denial.reason}" if denial else ""
+        return ToolResult(_report(process, output.rstrip() + why), ok=not process.status, denial=denial)
 
 
 class OutputArguments(Arguments):
