@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from app.agent.artifacts import clip
+from app.agent.ghost import editor_context
 from app.protocol.errors import MaxwellError
 from app.protocol.messages import Attachment, Message, UserMessage
 from app.workspace.text_files import as_shown, read_text_bytes
@@ -65,11 +66,14 @@ class Composer:
         if not earlier and (listing := self._listing()):
             attachments.append(listing)
         chosen = [self.workspace.resolve(file) for file in files]
+        in_view: set[str] = set()
         for path in dict.fromkeys([*chosen, *self._named(text)]):
-            attachment = self._file(path, room, required=path in chosen)
+            if attachment := self._file(path, room, required=path in chosen):
+                in_view.add(attachment.name)
             if attachment and shown.get(("file", attachment.name)) != attachment:
                 attachments.append(attachment)
                 room -= len(attachment.text)
+        attachments += editor_context(self.workspace, in_view, room)
         new = tuple(a for a in attachments if shown.get((a.kind, a.name)) != a)
         return UserMessage(text=text, attachments=new)
 
@@ -93,7 +97,7 @@ class Composer:
     def _file(self, path: Path, room: int, required: bool) -> Attachment | None:
         """A file that was only named is left for the model to read if it is long, or not text."""
         try:
-            text = as_shown(read_text_bytes(path))
+            text = as_shown(self.workspace.read(path))
         except MaxwellError:
             if required:
                 raise

@@ -1,7 +1,8 @@
 """The dispatcher's checkpoint step. A call that could not be undone never runs unannounced."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Protocol
 
 from app.agent.approvals import DENY, ApprovalBroker
 from app.agent.tool import Effects
@@ -16,6 +17,12 @@ from app.workspace.checkpoints.scan import TooLarge
 
 _RUN_ANYWAY = Choice(key="allow", label="Run it without undo")
 _RUN_ALL = Choice(key="allow", label="Run commands without undo in this conversation")
+
+
+class Recorder(Protocol):
+    def around(
+        self, effects: Effects, emit: Emitter, call: str
+    ) -> AbstractAsyncContextManager[Callable[[str], None]]: ...
 
 
 class Checkpointer:

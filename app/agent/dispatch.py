@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from app.agent.approvals import ApprovalBroker
 from app.agent.artifacts import Artifacts, clip
-from app.agent.checkpointing import Checkpointer
+from app.agent.checkpointing import Recorder
 from app.agent.clearance import Clearance
 from app.agent.policy import Policy
+from app.agent.saving import SaveOffer
 from app.agent.tool import CallContext, Effects, ToolResult
 from app.agent.toolbox import Invocation, Toolbox
 from app.host.threads import in_thread
@@ -28,7 +29,8 @@ class Dispatcher:
     policy: Policy
     approvals: ApprovalBroker
     artifacts: Artifacts
-    checkpointer: Checkpointer
+    checkpointer: Recorder
+    save_offer: SaveOffer
 
     def title(self, call: ToolCall) -> str:
         try:
@@ -75,6 +77,9 @@ class Dispatcher:
         tool, args = invocation.tool, invocation.args
         effects = tool.effects(args)
         await clearance.clear(effects, lambda: tool.preview(args))
+        if effects.command is not None or effects.lasting:
+            workspace = self.policy.workspace
+            clearance.remarks += await self.save_offer.make(workspace, clearance.emit, clearance.call)
         if tool.effects(args) != effects:
             raise MaxwellError("The path leads elsewhere than when it was approved, so nothing ran.")
         return effects

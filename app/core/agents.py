@@ -13,6 +13,7 @@ from app.agent.compaction import Compactor
 from app.agent.conversation import Agent
 from app.agent.dispatch import Dispatcher
 from app.agent.policy import Policy
+from app.agent.saving import SaveOffer
 from app.agent.spec import AgentSpec
 from app.agent.transcript import Transcript
 from app.agent.window import ContextWindow
@@ -28,6 +29,7 @@ from app.host.trust import Trust
 from app.llm.model import Model
 from app.store.log import ConversationLog, ConversationRef
 from app.workspace.checkpoints.ledger import Checkpoints
+from app.workspace.open_files import OpenFiles
 from app.workspace.text_files import Backups
 from app.workspace.workspace import Workspace, is_secret
 
@@ -42,13 +44,14 @@ class SessionOptions:
 @dataclass(frozen=True)
 class AgentBuilder:
     folders: Folders
-    settings: Settings
+    settings: Callable[[], Settings]
     model: Model
     log: ConversationLog
     approvals: ApprovalBroker
     toolset: Toolset
     today: Callable[[], date]
     probes: dict[SandboxSettings, Probe] = field(default_factory=dict)
+    open_files: OpenFiles = field(default_factory=OpenFiles)
 
     def artifacts(self, conversation: str) -> Artifacts:
         return Artifacts(self.folders.artifacts / conversation)
@@ -64,20 +67,24 @@ class AgentBuilder:
 
     def settings_in(self, workspace: Path) -> Settings:
         """The user's, under the workspace's own if those are trusted."""
-        return self.trust(workspace).settings(self.settings)
+        return self.trust(workspace).settings(self.settings())
 
     def layout(self, workspace: Path) -> Layout:
         return Layout(workspace, self.folders.scratch(workspace), self.folders.home, is_secret)
 
     def shell(self, workspace: Path) -> Shell:
         root = workspace.resolve()
-        chosen, permissions = self.settings_in(root).sandbox, self.permissions(root)
+        return self._shell(root, self.settings_in(root).sandbox)
+
+    def _shell(self, root: Path, chosen: SandboxSettings) -> Shell:
+        permissions = self.permissions(root)
         probe = self.probes.setdefault(chosen, Probe(chosen, shell_prefix))
         return Shell(root, Sandbox(probe, self.layout(root), lambda: permissions.load().grants))
 
     def build(self, conversation: ConversationRef, options: SessionOptions) -> Agent:
-        workspace = Workspace(conversation.workspace)
-        settings, shell = self.settings_in(workspace.root), self.shell(workspace.root)
+        workspace = Workspace(conversation.workspace, self.open_files)
+        settings = self.settings_in(workspace.root)
+        shell = self._shell(workspace.root, settings.sandbox)
         window = ContextWindow(
             AgentSpec(max_tokens=options.max_tokens),
             self.model,
@@ -91,5 +98,7 @@ class AgentBuilder:
             workspace, options.approve or settings.approve, shell, self.permissions(workspace.root)
         )
         checkpointer = Checkpointer(checkpoints, self.approvals, nothing_asks=policy.mode == "all")
-        dispatcher = Dispatcher(toolbox, policy, self.approvals, artifacts, checkpointer)
+        dispatcher = Dispatcher(
+            toolbox, policy, self.approvals, artifacts, checkpointer, SaveOffer(self.approvals)
+        )
         return Agent(window, dispatcher, Composer(workspace, self.today))

@@ -45,9 +45,9 @@ class Maxwell:
         self.database = Database(folders.database)
         self._log = ConversationLog(self.database)
         self._titles = Titles(self.tiers.fast, self._log, self.events)
-        self._toolset = Toolset(self.settings)
+        self._toolset = Toolset(lambda: self.settings)
         self.agents = AgentBuilder(
-            folders, self.settings, self.tiers.smart, self._log, self.approvals, self._toolset, today
+            folders, lambda: self.settings, self.tiers.smart, self._log, self.approvals, self._toolset, today
         )
         self._services = Services(
             self.agents, self.events, self.commands, self._titles if background_jobs else None, self._board

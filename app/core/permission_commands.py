@@ -62,7 +62,7 @@ class _Project:
         if not files:
             return f"There is nothing in {trust.folder} to trust."
         settings = files.get("settings.toml", b"")
-        SettingsFile(trust.folder / "settings.toml").laid_over(self.agents.settings, settings)
+        SettingsFile(trust.folder / "settings.toml").laid_over(self.agents.settings(), settings)
         trust.give(files)
         lines = [
             f"Trusted as they are now: {', '.join(files)}.",

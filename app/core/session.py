@@ -49,6 +49,7 @@ class Session:
         self._services = services
         self._options = options
         self._agent = services.agents.build(conversation, options)
+        self._built_with = services.agents.settings()
         self._inbox: list[Typed] = []
         self._drafts = DraftReader(lambda draft: self._agent.read_draft(draft))
         self._task: asyncio.Task[RunFinished] | None = None
@@ -139,6 +140,8 @@ class Session:
             await self.history()
 
     async def use_tool(self, tool: str, /, **arguments: object) -> str:
+        if not self.busy:
+            await self._follow_settings()
         return await self._agent.use_tool(tool, arguments, self._emit)
 
     async def context_report(self) -> str:
@@ -147,7 +150,7 @@ class Session:
 
     def draft(self, text: str, files: Sequence[Path] = ()) -> None:
         """Say what the user has typed so far, so that the model can start reading. Call it at every key."""
-        wanted = self._services.agents.settings.context.prefill_ahead and (text.strip() or files)
+        wanted = self._services.agents.settings().context.prefill_ahead and (text.strip() or files)
         # After a failed download or build, each pause in the typing would start it again.
         free = not self.busy and self._services.board.latest.state != "failed"
         if wanted and free and not text.startswith("/") and len(text) <= MESSAGE_LIMIT:
@@ -187,6 +190,14 @@ class Session:
         announce, self._agent = self._emit, agent
         announce(ConversationSwitched(to=conversation.id))
 
+    async def _follow_settings(self) -> None:
+        """Changed settings take effect between turns."""
+        agents, old = self._services.agents, self._agent
+        if (settings := agents.settings()) != self._built_with:
+            self._agent, self._built_with = agents.build(old.transcript.conversation, self._options), settings
+            await old.close()
+            await self._agent.transcript.load()
+
     async def _start(self, work: Callable[[], Coroutine[None, None, None]]) -> RunFinished:
         self._task = asyncio.create_task(self._supervise(work))
         # The run belongs to the session: only `stop` ends it, not the loss of whoever was waiting.
@@ -199,6 +210,7 @@ class Session:
         failure = ""
         try:
             await self._drafts.stop()
+            await self._follow_settings()
             await work()
         except (asyncio.CancelledError, Declined):
             status = "stopped"

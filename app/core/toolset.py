@@ -1,5 +1,6 @@
 """Which tools an agent has. Each offered one costs tokens in every conversation; a searchable one costs none."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,7 +27,7 @@ from app.tools.web.search import SearchCache, WebSearch
 from app.workspace.finding.outlines import Outlines
 from app.workspace.finding.repo_map import RepositoryMap
 from app.workspace.finding.ripgrep import Ripgrep
-from app.workspace.text_files import Backups
+from app.workspace.text_files import Writer
 from app.workspace.workspace import Workspace
 
 
@@ -34,7 +35,7 @@ from app.workspace.workspace import Workspace
 class Toolset:
     """Holds what the tools of all conversations share."""
 
-    settings: Settings
+    settings: Callable[[], Settings]
     background: Background = field(default_factory=Background)
     searches: SearchCache = field(default_factory=SearchCache)
 
@@ -43,13 +44,13 @@ class Toolset:
         workspace: Workspace,
         shell: Shell,
         artifacts: Artifacts,
-        backups: Backups,
+        backups: Writer,
         window: ContextWindow,
         *,
         lasting: bool = True,
     ) -> Toolbox:
         """Without `lasting` there is no tool whose work would outlive a copy of the workspace that is thrown away."""
-        web = WebClient(self.settings.web.timeout)
+        web = WebClient(self.settings().web.timeout)
         seen = Seen(workspace, lambda: window.transcript.entries, lambda call: toolbox.resolve(call))
         ripgrep = Ripgrep(workspace)
         toolbox: Toolbox = Toolbox(
@@ -68,7 +69,7 @@ class Toolset:
                 GitStatus(workspace),
                 GitDiff(workspace),
                 GitLog(workspace),
-                WebSearch(web, engines_for(self.settings.web), self.searches),
+                WebSearch(web, engines_for(self.settings().web), self.searches),
                 WebFetch(web),
                 *(self._lasting(workspace, shell, web) if lasting else ()),
             ],

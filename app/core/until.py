@@ -54,7 +54,8 @@ class Until:
 
     async def pursue(self, task: str, goal: Goal) -> None:
         """Raises `MaxwellError` unless the check passed and its changes are in the workspace."""
-        folders = self.agents.folders
+        folders, dispatcher = self.agents.folders, self.agent.dispatcher
+        await dispatcher.save_offer.make(dispatcher.policy.workspace, self.emit)
         copy = PrivateCopy(self.agent.transcript.conversation.workspace, (folders.home, folders.cache))
         try:
             shell = await uninterrupted(in_thread(lambda: self._prepare(copy)))

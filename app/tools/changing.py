@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from app.agent.tool import CallContext, Effects, ToolResult
 from app.host.threads import in_thread, uninterrupted
@@ -14,8 +15,10 @@ from app.workspace.code.syntax import first_fault
 from app.workspace.edits.changes import Changed, rewrite
 from app.workspace.edits.diffs import unified_diff
 from app.workspace.merge import merge_text
-from app.workspace.text_files import Backups, as_shown, read_text_bytes
+from app.workspace.text_files import Writer, as_shown, read_text_bytes
 from app.workspace.workspace import Workspace
+
+_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,22 @@ class _Plan:
     old: bytes | None
     new: bytes
     report: str
+    unsaved: bool
+    """Whether `old` is text in the user's editor that the disk does not have."""
+
+
+class Checker(Protocol):
+    async def remarks(self, path: Path, old: str | None, new: str) -> str:
+        """What Max should know of a change that has just been made, or nothing. The texts are as shown."""
 
 
 class Change(FileTool[P]):
     """A tool that gives one file new contents."""
 
-    def __init__(self, workspace: Workspace, backups: Backups, seen: Seen) -> None:
+    def __init__(
+        self, workspace: Workspace, backups: Writer, seen: Seen, checker: Checker | None = None
+    ) -> None:
+        self._checker = checker
         self._workspace = workspace
         self._backups = backups
         self._seen = seen
@@ -59,19 +72,37 @@ class Change(FileTool[P]):
         return as_shown(self._changed(args, self._workspace.resolve(args.path), known.encode()).data)
 
     async def run(self, args: P, context: CallContext) -> ToolResult:
-        def apply() -> ToolResult:
+        plan, display = await uninterrupted(in_thread(lambda: self._apply(args)))
+        remarks = ""
+        if self._checker is not None:
+            old = None if plan.old is None else as_shown(plan.old)
+            remarks = await self._checker.remarks(plan.path, old, as_shown(plan.new))
+        return ToolResult(f"{plan.report}\n{remarks}".strip(), display=display)
+
+    def _apply(self, args: P) -> tuple[_Plan, Display]:
+        """If the user types or saves while the change is worked out, it is worked out again."""
+        for _ in range(_TRIES):
             plan = self._plan(args)
             display = self._diff(args, plan)
-            if _contents(plan.path) != plan.old:
-                raise _stale(args.path)
-            self._backups.replace(plan.path, plan.new)
-            return ToolResult(plan.report, display=display)
+            if self._land(plan):
+                return plan, display
+        raise _stale(args.path)
 
-        return await uninterrupted(in_thread(apply))
+    def _land(self, plan: _Plan) -> bool:
+        open_files = self._workspace.open_files
+        if plan.unsaved:
+            assert plan.old is not None
+            return open_files.replace_unsaved(plan.path, plan.old, plan.new)
+        if self._workspace.unsaved(plan.path) is not None or _contents(plan.path) != plan.old:
+            return False
+        self._backups.replace(plan.path, plan.new)
+        open_files.saved(plan.path, plan.new)
+        return True
 
     def _plan(self, args: P) -> _Plan:
         path = self._workspace.resolve(args.path)
-        old = _contents(path)
+        unsaved = self._workspace.unsaved(path)
+        old = _contents(path) if unsaved is None else unsaved
         new, remarks = (self._created(args), []) if old is None else self._revised(args, path, old)
         if new == old:
             raise MaxwellError("That is what the file already says, so nothing changed.")
@@ -79,7 +110,8 @@ class Change(FileTool[P]):
             raise MaxwellError("Not saved: the text holds a NUL character.", "Write it as an escape.")
         if (fault := first_fault(path, as_shown(new))) and fault.certain:
             remarks.append(f"It does not parse, at {fault.describe(as_shown(new))}.")
-        return _Plan(path, old, new, " ".join([f"Saved {args.path}.", *remarks]))
+        done = f"Saved {args.path}." if unsaved is None else f"Changed {args.path} in the user's editor."
+        return _Plan(path, old, new, " ".join([done, *remarks]), unsaved is not None)
 
     def _revised(self, args: P, path: Path, old: bytes) -> tuple[bytes, list[str]]:
         text = as_shown(old)

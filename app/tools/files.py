@@ -14,7 +14,7 @@ from app.tools.changing import Change
 from app.tools.pages import UNSEEN, page, with_page
 from app.tools.seen import FileTool, PathArguments
 from app.workspace.edits.changes import Changed, edit, replace_definition, rewrite
-from app.workspace.text_files import as_shown, read_text_bytes
+from app.workspace.text_files import as_shown
 from app.workspace.workspace import Workspace
 
 _LISTED_NAMES = 200
@@ -57,7 +57,7 @@ class Read(FileTool[ReadArguments]):
         if path.is_dir():
             text = "\n".join(self._workspace.listing(path, _LISTED_NAMES))
         else:
-            text = as_shown(read_text_bytes(path))
+            text = as_shown(self._workspace.read(path))
         return page(text, max(args.offset, 1), args.limit, room)
 
 

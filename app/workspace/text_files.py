@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Protocol
 
 from app.host.files import explain, format_size
 from app.protocol.errors import MaxwellError
@@ -24,6 +25,10 @@ def read_text_bytes(path: Path) -> bytes:
         data = path.read_bytes()
     except OSError as error:
         raise explain(error, path) from error
+    return require_text(path, data)
+
+
+def require_text(path: Path, data: bytes) -> bytes:
     if b"\0" in data:
         raise MaxwellError(f"{path.name} is not UTF-8 text.", "If it is text, save it as UTF-8.")
     return data
@@ -32,6 +37,12 @@ def read_text_bytes(path: Path) -> bytes:
 def as_shown(data: bytes) -> str:
     """What the model sees: no byte-order mark, and one kind of line end."""
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+class Writer(Protocol):
+    """How the file tools save."""
+
+    def replace(self, path: Path, data: bytes, mode: int | None = None) -> None: ...
 
 
 class Backups:

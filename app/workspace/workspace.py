@@ -8,6 +8,8 @@ from pathlib import Path
 
 from app.protocol.errors import MaxwellError
 from app.workspace.ignores import NEVER_SEARCHED, Ignores
+from app.workspace.open_files import OpenFiles
+from app.workspace.text_files import read_text_bytes, require_text
 
 # Writing in these changes what runs later without anyone being asked: git's hooks, Maxwell's own rules.
 _PROTECTED = {".git", ".maxwell"}
@@ -22,8 +24,9 @@ def is_secret(path: Path) -> bool:
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, open_files: OpenFiles | None = None) -> None:
         self.root = root.expanduser().resolve()
+        self.open_files = open_files or OpenFiles()
         if not self.root.is_dir():
             raise MaxwellError(f"{root} is not a folder.", "Check the path.")
 
@@ -39,6 +42,16 @@ class Workspace:
         # Case and trailing dots make no difference on Windows and macOS.
         parts = resolved.relative_to(self.root).parts
         return any(part.lower().rstrip(". ") in _PROTECTED for part in parts)
+
+    def unsaved(self, resolved: Path) -> bytes | None:
+        """The file as it stands in the user's editor, if that differs from the disk. Never a secret's. Blocks."""
+        data = None if is_secret(resolved) else self.open_files.unsaved(resolved)
+        return None if data is None else require_text(resolved, data)
+
+    def read(self, resolved: Path) -> bytes:
+        """A text file as the user sees it. Blocks."""
+        data = self.unsaved(resolved)
+        return read_text_bytes(resolved) if data is None else data
 
     def show(self, resolved: Path) -> str:
         name = resolved.relative_to(self.root).as_posix() if self.contains(resolved) else str(resolved)

@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Protocol
 
-from app.agent.checkpointing import Checkpointer
 from app.agent.spec import AgentSpec
 from app.agent.tool import Effects
 from app.agent.transcript import Transcript
@@ -16,7 +15,6 @@ from app.protocol.errors import MaxwellError
 from app.workflows.until.protection import Protection
 from app.workspace.ignores import Ignores
 from app.workspace.private_copy import PrivateCopy
-from app.workspace.text_files import Backups
 from app.workspace.workspace import Workspace
 
 
@@ -61,7 +59,7 @@ class CopiedWorkspace(Workspace):
         return self.root / path.relative_to(self._original) if path.is_relative_to(self._original) else path
 
 
-class CopyWrites(Backups):
+class CopyWrites:
     """The copy needs no backups, but only what can be thrown away with it may be written."""
 
     def __init__(self, copy: PrivateCopy, protection: Protection) -> None:
@@ -83,10 +81,7 @@ class CopyWrites(Backups):
         self.written.add(name)
 
 
-class NoCheckpoints(Checkpointer):
-    def __init__(self) -> None:
-        pass
-
+class NoCheckpoints:
     @asynccontextmanager
     async def around(
         self, effects: Effects, emit: Emitter, call: str
