@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,16 +32,20 @@ class Database:
         """One transaction, on disk when this returns."""
         return await self._run(change, "BEGIN IMMEDIATE")
 
+    async def scrub(self) -> None:
+        """Await this after deleting or changing entries. Their old text is then in none of the store's files."""
+        await self._run(lambda db: db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE), None)
+
     async def close(self) -> None:
         if self._connection is not None:
             await asyncio.wrap_future(self._thread.submit(self._connection.close))
         self._thread.shutdown(wait=False)
 
-    async def _run(self, work: Callable[[apsw.Connection], T], begin: str) -> T:
+    async def _run(self, work: Callable[[apsw.Connection], T], begin: str | None) -> T:
         def run() -> T:
             with self._failures():
                 self._connection = self._connection or self._open()
-                with _transaction(self._connection, begin):
+                with _transaction(self._connection, begin) if begin else nullcontext():
                     return work(self._connection)
 
         return await asyncio.wrap_future(self._thread.submit(run))

@@ -67,7 +67,7 @@ def provisional_title(entries: Sequence[Entry]) -> str:
 
 class ConversationLog:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
 
     async def append(self, conversation: ConversationRef, entries: Sequence[Entry]) -> None:
         """Add the entries after the conversation's head, all or none."""
@@ -87,7 +87,7 @@ class ConversationLog:
                     {"id": conversation.id, "now": now, "body": entry.model_dump_json()},
                 )
 
-        await self._database.write(change)
+        await self.database.write(change)
 
     async def path(self, conversation: str) -> list[Entry]:
         """From the first entry to the head."""
@@ -106,7 +106,7 @@ class ConversationLog:
             )
             return [_entry_codec().validate_json(body) for (body,) in rows]
 
-        return await self._database.read(query)
+        return await self.database.read(query)
 
     async def conversations(self, workspace: Path) -> list[ConversationInfo]:
         """Newest first."""
@@ -121,12 +121,12 @@ class ConversationLog:
                 for key, name, title, updated in rows
             ]
 
-        return await self._database.read(query)
+        return await self.database.read(query)
 
     async def workspaces(self) -> list[Path]:
         """Most recently used first."""
         query = "SELECT workspace FROM conversations GROUP BY workspace ORDER BY max(updated) DESC"
-        return await self._database.read(lambda db: [Path(name) for (name,) in db.execute(query)])
+        return await self.database.read(lambda db: [Path(name) for (name,) in db.execute(query)])
 
     async def set_title(self, conversation: str, title: str) -> None:
         await self._execute(
@@ -135,6 +135,7 @@ class ConversationLog:
 
     async def delete(self, conversation: str) -> None:
         await self._execute("DELETE FROM conversations WHERE id = ?", conversation)
+        await self.database.scrub()
 
     async def _execute(self, statement: str, *values: str) -> None:
-        await self._database.write(lambda db: db.execute(statement, values).fetchall())
+        await self.database.write(lambda db: db.execute(statement, values).fetchall())
