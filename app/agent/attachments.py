@@ -1,7 +1,9 @@
 """Builds the user's entry: their words, and all that varies, which may never go in the fixed prefix."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import islice
@@ -9,6 +11,8 @@ from pathlib import Path
 
 from app.agent.artifacts import clip
 from app.agent.ghost import editor_context
+from app.agent.images import attach_image, is_image
+from app.llm.images import PIXELS_PER_TOKEN
 from app.protocol.errors import MaxwellError
 from app.protocol.messages import Attachment, Message, UserMessage
 from app.workspace.text_files import as_shown, read_text_bytes
@@ -17,6 +21,9 @@ from app.workspace.workspace import Workspace, is_secret
 _LISTED_FILES = 30
 _NAMED_FILES = 6
 _WORDS_TRIED = 300
+_MOST_IMAGES = 10
+_CHARACTERS_PER_TOKEN = 3
+_FEWEST_PIXELS = 512 * 512
 _QUOTED_OR_WORD = re.compile(r"""`([^`\n]{1,260})`|"([^"\n]{1,260})"|'([^'\n]{1,260})'|([\w./\\@+~-]+)""")
 
 
@@ -39,9 +46,15 @@ def mentioned_names(text: str) -> Iterator[str]:
 
 
 def check_attachable(files: Sequence[Path]) -> None:
+    images = set(filter(is_image, files))
+    if len(images) > _MOST_IMAGES:
+        raise MaxwellError(f"A message can hold {_MOST_IMAGES} images at most.", "Send fewer at once.")
     for file in files:
         try:
-            read_text_bytes(file)
+            if file in images:
+                attach_image(file, file.name)
+            else:
+                read_text_bytes(file)
         except MaxwellError as error:
             raise MaxwellError(f"Cannot attach {file}: {error.cause}", error.remedy) from error
 
@@ -51,10 +64,13 @@ class Composer:
     workspace: Workspace
     today: Callable[[], date] = local_today
 
-    def compose(self, text: str, files: Sequence[Path], earlier: Sequence[Message], room: int) -> UserMessage:
+    def compose(
+        self, text: str, files: Sequence[Path], earlier: Sequence[Message], room: int, sees: bool = False
+    ) -> UserMessage:
         """Attach `files` and those that the text names, within `room` characters. Blocks.
 
-        Nothing that `earlier` already shows is attached again.
+        Nothing that `earlier` already shows is attached again, but for an image among `files`. An image that
+        the text names is attached only after an `@`, and only for a model that `sees`.
         """
         shown = {
             (attachment.kind, attachment.name): attachment
@@ -66,8 +82,16 @@ class Composer:
         if not earlier and (listing := self._listing()):
             attachments.append(listing)
         chosen = [self.workspace.resolve(file) for file in files]
+        pictures = [path for path in dict.fromkeys(chosen) if is_image(path)]
+        called = self._named(" ".join(re.findall(r"(?<!\S)@\S+", text))) if sees else []
+        # Ahead of the files, which come and go as the user types: an image is the slowest thing to read again.
+        images = self._images(pictures, [path for path in called if is_image(path)], room)
+        attachments += images
+        room -= sum(math.prod(image.size) for image in images) * _CHARACTERS_PER_TOKEN // PIXELS_PER_TOKEN
+        for path in pictures:
+            shown.pop(("image", self._image_name(path)), None)
         in_view: set[str] = set()
-        for path in dict.fromkeys([*chosen, *self._named(text)]):
+        for path in dict.fromkeys(path for path in (*chosen, *self._named(text)) if path not in pictures):
             if attachment := self._file(path, room, required=path in chosen):
                 in_view.add(attachment.name)
             if attachment and shown.get(("file", attachment.name)) != attachment:
@@ -93,6 +117,21 @@ class Composer:
             except (OSError, ValueError):
                 continue
         return list(found)[:_NAMED_FILES]
+
+    def _images(self, chosen: Sequence[Path], named: Sequence[Path], room: int) -> list[Attachment]:
+        """They share the room equally. One that was only named is left out if it cannot be read."""
+        named = [path for path in named if path not in chosen]
+        tokens = room // _CHARACTERS_PER_TOKEN // (len(chosen) + len(named) or 1)
+        pixels = max(_FEWEST_PIXELS, tokens * PIXELS_PER_TOKEN)
+        images = [attach_image(path, self._image_name(path), pixels) for path in chosen]
+        for path in named:
+            with suppress(MaxwellError):
+                images.append(attach_image(path, self._image_name(path), pixels))
+        return images
+
+    def _image_name(self, path: Path) -> str:
+        """A pasted image lies in a folder that means nothing to the model or the user."""
+        return self.workspace.show(path) if self.workspace.contains(path) else path.name
 
     def _file(self, path: Path, room: int, required: bool) -> Attachment | None:
         """A file that was only named is left for the model to read if it is long, or not text."""

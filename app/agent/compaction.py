@@ -7,6 +7,7 @@ from app.agent.artifacts import clip
 from app.agent.prompts import render
 from app.agent.streaming import ReplyStream, Runaway
 from app.host.settings import ContextSettings
+from app.llm.images import images_in
 from app.llm.model import ContextOverflow, Model, Request
 from app.llm.wire import parsed_arguments
 from app.protocol.bus import Emitter, EventBus
@@ -47,7 +48,9 @@ class Compactor:
         latest = clip(lost.pop(), room) if lost and lost[-1] == typed[-1].text else ""
         # With no notes, the user's own words are the best record of what was decided.
         earlier = "" if notes else clip("\n".join(clip(text, room // 4) for text in lost), room)
-        text = render("summary", notes=notes, earlier=earlier, files=_files_touched(path), request=latest)
+        images = [image.name for image in images_in(messages[: len(messages) - kept])]
+        files = _files_touched(path)
+        text = render("summary", notes=notes, earlier=earlier, files=files, images=images, request=latest)
         return Summary(text=text, kept=kept)
 
     async def kept(self, request: Request, context_size: int) -> int:

@@ -45,3 +45,8 @@ class Context:
             if not isinstance(message, ToolMessage):
                 break
         return []
+
+
+def image_hosts(path: Sequence[Entry]) -> tuple[str, ...]:
+    """The other machines that the user has let see this conversation's images."""
+    return tuple(entry.image_host for entry in path if isinstance(entry, UserMessage) and entry.image_host)

@@ -13,14 +13,16 @@ from app.agent.dispatch import Dispatcher
 from app.agent.loop import Run
 from app.agent.prompts import project_instructions, render
 from app.agent.setup_change import SetupChange
+from app.agent.sight import Sight, Unsendable
 from app.agent.window import ContextWindow, result_room
 from app.host.shell import describe_shell
 from app.host.threads import cancel_and_wait, in_thread
 from app.llm.dialect import new_call_id
+from app.llm.images import images_in
 from app.llm.model import Priority, Request
 from app.protocol.bus import Emitter, Muffled
 from app.protocol.errors import MaxwellError
-from app.protocol.events import ToolOutput, ToolStarted
+from app.protocol.events import Notice, ToolOutput, ToolStarted
 from app.protocol.messages import Entry, Setup, ToolCall, UserMessage
 
 # Carried into a fork, in tokens: about what is read while the user looks at the screen.
@@ -59,24 +61,33 @@ class Agent:
         self._model = window.model
         self.dispatcher = dispatcher
         self._composer = composer
+        self._sight = Sight(dispatcher.approvals, approves_all=dispatcher.policy.mode == "all")
         self._reading_ahead: set[asyncio.Task[None]] = set()
 
     async def begin(self, inbox: list[Typed], emit: Emitter) -> Run:
         """Load the model and store what the inbox holds. The run takes later additions at its next step."""
 
-        async def deliver(*before: Entry) -> bool:
-            delivered = bool(inbox)
+        async def deliver() -> bool:
+            """A message that cannot go is no reason to end the work that is under way."""
+            delivered = False
             while inbox:
-                await self.transcript.append(emit, *before, await self._compose(inbox[0]))
+                try:
+                    await self.transcript.append(emit, await self._admit(inbox[0], emit))
+                    delivered = True
+                except (Declined, Unsendable) as refusal:
+                    emit(Notice(text=f"Not delivered: {inbox[0].text}\n{refusal}".strip()))
                 del inbox[0]
-                before = ()
             return delivered
 
         await self._model.describe()
         run = Run(self.window, self.dispatcher, emit, deliver, self._read_ahead)
         await self.transcript.load()
         await run.recover()
-        await deliver(*await self._new_setup(emit))
+        setup = await self._new_setup(emit)
+        if inbox:
+            await self.transcript.append(emit, *setup, await self._admit(inbox[0], emit))
+            del inbox[0]
+            await deliver()
         return run
 
     async def compact(self, emit: Emitter) -> Run:
@@ -131,16 +142,29 @@ class Agent:
             with contextlib.suppress(MaxwellError):
                 await self._model.prefill(request.model_copy(update={"priority": Priority.AHEAD}))
 
+    async def _admit(self, typed: Typed, emit: Emitter) -> UserMessage:
+        message, info = await self._compose(typed), await self._model.describe()
+        if (admitted := await self._sight.admit(message, self.transcript.entries, info, emit)) is None:
+            raise Declined
+        return admitted
+
     async def _compose(self, typed: Typed) -> UserMessage:
-        size = (await self._model.describe()).context_size
-        compose = partial(self._composer.compose, typed.text, typed.files, self.transcript.context.messages)
+        info = await self._model.describe()
+        size, earlier = info.context_size, self.transcript.context.messages
+        compose = partial(self._composer.compose, typed.text, typed.files, earlier, sees=info.sees)
         # Characters are only a guess at tokens: a table of numbers takes three times as many as code.
         for share in (2, 1, 0.5):
             message = await in_thread(partial(compose, int(share * result_room(size))))
             alone = Request(cache_key="count", setup=Setup(system="."), messages=(message,))
-            files = any(attachment.kind == "file" for attachment in message.attachments)
-            if not files or await self._model.count(alone) <= size / 2:
-                break
+            files = any(attachment.kind != "note" for attachment in message.attachments)
+            if not files or (tokens := await self._model.count(alone)) <= size / 2:
+                return message
+        # Some models take as many tokens for a small picture as for a large one.
+        if images_in([message]) and tokens > self.window.compactor.threshold(size):
+            raise Unsendable(
+                f"With its images the message takes {tokens:,} tokens, too many for a context of {size:,}.",
+                "Send fewer at once.",
+            )
         return message
 
     async def _setup(self) -> Setup:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from app.agent.compaction import Compactor
+from app.agent.context import image_hosts
 from app.agent.spec import AgentSpec
 from app.agent.transcript import Transcript
 from app.llm.model import Model, Reply, Request
@@ -41,6 +42,7 @@ class ContextWindow:
             temperature=self.spec.temperature,
             opening=self.spec.opening,
             one_off=self.spec.one_off,
+            image_hosts=image_hosts(self.transcript.entries),
         )
 
     async def make_room(self, emit: Emitter) -> Usage:

@@ -31,12 +31,27 @@ def _not_blank(value: str | None) -> str | None:
     return value
 
 
+def _only_images(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or ():
+        from app.agent.images import is_image
+
+        if not is_image(path):
+            raise typer.BadParameter(f"{path} is not an image. Attach text with --file.")
+    return paths
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 SessionName = Annotated[
     str | None, typer.Option("--session", metavar="NAME", help="Go on in this conversation; made if new.")
 ]
 Files = Annotated[
     list[Path] | None, typer.Option("--file", exists=True, dir_okay=False, help="Attach a file. Repeatable.")
+]
+Images = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--image", exists=True, dir_okay=False, callback=_only_images, help="Show an image. Repeatable."
+    ),
 ]
 Timeout = Annotated[
     float | None, typer.Option(min=0.001, metavar="SECONDS", help="Stop a run after this long, set-up aside.")
@@ -79,6 +94,7 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print one event a line.")] = False,
     session: SessionName = None,
     file: Files = None,
+    image: Images = None,
     timeout: Timeout = None,
     max_tokens: MaxTokens = None,
     approve: Approve = None,
@@ -90,9 +106,8 @@ def run(
 
     if not task.strip():
         raise typer.BadParameter("it is empty.", param_hint="TASK")
-    _finish(
-        run_task(task, TurnOptions(session, tuple(file or ()), timeout, max_tokens, approve, until), as_json)
-    )
+    files = (*(file or ()), *(image or ()))
+    _finish(run_task(task, TurnOptions(session, files, timeout, max_tokens, approve, until), as_json))
 
 
 @cli.command()
@@ -100,6 +115,7 @@ def chat(
     as_json: Annotated[bool, typer.Option("--json", help="Print one event a line.")] = False,
     session: SessionName = None,
     file: Files = None,
+    image: Images = None,
     timeout: Timeout = None,
     max_tokens: MaxTokens = None,
     approve: Approve = None,
@@ -109,7 +125,8 @@ def chat(
     from app.cli.chat import run_chat
     from app.cli.turns import TurnOptions
 
-    _finish(run_chat(TurnOptions(session, tuple(file or ()), timeout, max_tokens, approve, until), as_json))
+    files = (*(file or ()), *(image or ()))
+    _finish(run_chat(TurnOptions(session, files, timeout, max_tokens, approve, until), as_json))
 
 
 @cli.command()

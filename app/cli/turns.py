@@ -32,7 +32,9 @@ class TurnOptions:
 
 
 def print_json(event: Event) -> None:
-    print(event.model_dump_json(), flush=True)
+    # The reader has the image already, and needs no line of a megabyte.
+    pictures = {"message": {"attachments": {"__all__": {"data_url"}}}}
+    print(event.model_dump_json(exclude=pictures), flush=True)
 
 
 async def within_time(

@@ -82,6 +82,8 @@ class _Progress(_Part):
 
 class Chunk(_Part):
     choices: tuple[Choice, ...] = ()
+    content: _Text = ""
+    """The text, on llama-server's own routes."""
     usage: Counts | None = None
     timings: Timings | None = None
     prompt_progress: _Progress | None = None

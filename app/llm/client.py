@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from app.llm.chunks import Choice, Chunk, Counts, Timings
 from app.llm.dialect import Dialect, ReplyReader
 from app.llm.http import ServerHttp
+from app.llm.images import image_tokens, images_in, without_images
 from app.llm.markers import Markers
 from app.llm.model import Listener, Reply, Request, estimate_tokens
 from app.llm.wire import Json
@@ -87,7 +88,8 @@ class ChatClient:
         return body
 
     def estimate(self, request: Request) -> int:
-        return estimate_tokens(len(json.dumps(self.prompt(request), ensure_ascii=False)))
+        text = json.dumps(self.prompt(without_images(request)), ensure_ascii=False)
+        return estimate_tokens(len(text)) + sum(map(image_tokens, images_in(request.messages)))
 
     async def reply(self, request: Request, listen: Listener, extra: Mapping[str, object] = {}) -> Reply:
         """`extra` holds what only this kind of server understands; the request's own options win over it."""

@@ -47,7 +47,6 @@ class ServerHttp:
         if not (self._api_key.isascii() and self._api_key.isprintable()):
             raise MaxwellError("The API key holds characters that no key has.", "Copy it again.")
         self._name = str(self.url.copy_with(userinfo=b"")).rstrip("/")
-        local = self.url.host in _LOOPBACK
         self._client = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {self._api_key}"} if self._api_key else {},
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
@@ -56,9 +55,14 @@ class ServerHttp:
                 limits=httpx2.Limits(max_keepalive_connections=0),
                 socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
             )
-            if local
+            if self.url.host in _LOOPBACK
             else None,
         )
+
+    @property
+    def remote_host(self) -> str:
+        """Empty for a server on this machine."""
+        return "" if self.url.host in _LOOPBACK else self.url.host
 
     async def get(self, path: str, **query: str) -> Any:
         with self._failures():

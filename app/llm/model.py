@@ -56,6 +56,22 @@ class Request(Record):
     """Nothing will follow this request, so its cache is not worth keeping."""
     opening: Opening | None = None
     """Only for a model that `continues`, and a setup without tools."""
+    image_hosts: tuple[str, ...] = ()
+    """The other machines that may see its images. Any other gets a note in place of each."""
+
+
+class Infill(Record):
+    """A place in a file, for the model to write what belongs there."""
+
+    file: str
+    earlier: str
+    """What stands above `prefix`. It is read once, and so should seldom change."""
+    prefix: str
+    """The engine keeps only as much of its end as fills three quarters of a batch: 48 tokens on a small CPU."""
+    suffix: str
+    indent: int = 0
+    """The model stops at a line that is indented less."""
+    one_line: bool = False
 
 
 class Reply(Record):
@@ -80,6 +96,12 @@ class ModelInfo(Record):
     """Whether the server lets a reply be started for the model."""
     knows_tools: bool = True
     """False if its template has no tool calls: it was never trained to make any."""
+    sees: bool = False
+    """Whether it takes images. A server that does not say is believed to until it refuses one."""
+    infills: bool = False
+    """Whether it has the tokens for filling in the middle of a file."""
+    remote_host: str = ""
+    """Where its server is, unless that is this machine."""
 
 
 class Model(Protocol):
@@ -94,6 +116,12 @@ class Model(Protocol):
 
     async def prefill(self, request: Request) -> None:
         """Read ahead, if the server can. The last message counts as unfinished: more text may follow it."""
+
+    async def infill(self, gap: Infill) -> str | None:
+        """None unless the model is loaded, `infills`, is free, and can do it without losing a conversation's cache.
+
+        It never loads the model, and gives way to the user's requests.
+        """
 
     async def forget(self, cache_key: str) -> None:
         """Drop what is cached under the key, on disk too. Never loads the model."""

@@ -32,6 +32,12 @@ class Scheduler:
         self._holder: _Ticket | None = None
         self._noise: asyncio.TimerHandle | None = None
 
+    @property
+    def busy(self) -> bool:
+        """Whether anything that the user asked for has the model, or waits for it."""
+        tickets = (self._holder, *self._waiting)
+        return any(ticket and ticket.priority is not Priority.BACKGROUND for ticket in tickets)
+
     async def run(self, priority: Priority, work: Callable[[], Awaitable[T]]) -> T:
         """Run `work` alone on the model. If pre-empted it is cancelled, and later called anew."""
         arrival = next(self._arrivals)

@@ -38,9 +38,18 @@ def alternating(messages: Sequence[Message]) -> Iterator[Message]:
         previous = message
 
 
-def user_content(message: UserMessage) -> str:
+def user_content(message: UserMessage) -> str | list[Json]:
     """Attachments come first, so that they can be read while the user is still typing."""
-    return "".join(f"{_attached(attachment)}\n\n" for attachment in message.attachments) + message.text
+    parts: list[Json] = []
+    text = ""
+    for attachment in message.attachments:
+        if attachment.kind == "image":
+            parts += [{"type": "text", "text": text}] if text else []
+            parts.append({"type": "image_url", "image_url": {"url": attachment.data_url}})
+            text = ""
+        text += f"{_attached(attachment)}\n\n"
+    text += message.text
+    return [*parts, {"type": "text", "text": text}] if parts else text
 
 
 def fence_for(text: str) -> str:
@@ -52,6 +61,9 @@ def fence_for(text: str) -> str:
 def _attached(attachment: Attachment) -> str:
     if attachment.kind == "note":
         return attachment.text
+    if attachment.kind == "image":
+        # After the picture, so that what is read ahead can end in a word: the engine cannot stop at an image.
+        return f"(Image {attachment.name})"
     fence = fence_for(attachment.text)
     body = attachment.text.removesuffix("\n")
     return f"{attachment.name}:\n{fence}\n{body}\n{fence}"

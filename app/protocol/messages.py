@@ -31,6 +31,8 @@ class Attachment(Record):
     text: str = ""
     data_url: str = ""
     """An image, exactly as the model gets it: `data:image/png;base64,…`, or the same with `jpeg`."""
+    size: tuple[int, int] = (0, 0)
+    """An image's width and height."""
 
 
 class Setup(Record):
@@ -48,6 +50,8 @@ class UserMessage(Record):
     attachments: tuple[Attachment, ...] = ()
     automatic: bool = False
     """Written by Maxwell rather than typed by the user."""
+    image_host: str = ""
+    """With this message, the user agreed that the conversation's images may go to that host."""
 
 
 class AssistantMessage(Record):

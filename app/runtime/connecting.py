@@ -42,8 +42,12 @@ class LlamaServer:
             rolls_back=self.rolls_back,
             continues=True,
             knows_tools=self.properties.native_tools,
+            sees=self.properties.sees,
+            infills=self.properties.infills,
+            remote_host=self.http.remote_host,
         )
-        slot = Slot(Archive(llama, snapshots, identity, warn) if snapshots else None)
+        archive = Archive(llama, snapshots, identity, warn) if snapshots else None
+        slot = Slot(archive, only_one=self.properties.slots == 1)
         client = ChatClient(self.http, self.model, dialect, Markers(self.properties.markers))
         return LlamaConnection(
             client, llama, slot, info, Measured(measurements, Speed, identity), self.sampling

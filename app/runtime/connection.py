@@ -1,13 +1,19 @@
 """A model server that is up, and where such connections come from."""
 
+import re
 from typing import Protocol
 
 from app.llm.client import ChatClient
-from app.llm.model import ContextOverflow, Listener, ModelInfo, Reply, Request
+from app.llm.http import Refused
+from app.llm.images import images_in, without_images
+from app.llm.model import ContextOverflow, Infill, Listener, ModelInfo, Reply, Request
+from app.protocol.errors import MaxwellError
+
+_ABOUT_IMAGES = re.compile(r"answered (400|415|422|500):.*(image|vision|multi-?modal)", re.IGNORECASE)
 
 
 class Connection(Protocol):
-    """`reply`, `prefill`, `resume` and `save` need the scheduler's lease."""
+    """`reply`, `prefill`, `infill`, `resume` and `save` need the scheduler's lease."""
 
     @property
     def info(self) -> ModelInfo: ...
@@ -20,6 +26,9 @@ class Connection(Protocol):
     async def reply(self, request: Request, listen: Listener) -> Reply: ...
 
     async def prefill(self, request: Request) -> None: ...
+
+    async def infill(self, gap: Infill) -> str | None:
+        """Only for a model that `infills`. None if it would cost a conversation its cache."""
 
     async def resume(self, request: Request) -> None:
         """Put the request's saved cache back in the slot."""
@@ -66,9 +75,23 @@ class PlainConnection:
             size = overflow.context_size or min(self.info.context_size, self._client.estimate(request))
             self.info = self.info.model_copy(update={"context_size": size})
             raise
+        except Refused as refusal:
+            if not (images_in(request.messages) and _ABOUT_IMAGES.search(refusal.cause)):
+                raise
+            # The image is in the log by now, and must not fail every later request too.
+            self.info = self.info.model_copy(update={"sees": False})
+            if images_in(request.messages[-1:]):
+                raise MaxwellError(
+                    f"{self.info.name} did not take the image. {refusal.cause}",
+                    "Go on without it, or switch to a model with vision.",
+                ) from refusal
+            return await self.reply(without_images(request), listen)
 
     async def prefill(self, request: Request) -> None:
         pass
+
+    async def infill(self, gap: Infill) -> str | None:
+        return None
 
     async def resume(self, request: Request) -> None:
         pass

@@ -76,7 +76,8 @@ class Endpoint:
         model = self._settings.model or await _only_model(http)
         properties = await LlamaApi(http, model).properties()
         if properties is None:
-            info = ModelInfo(name=model, context_size=self._settings.context_size or _ASSUMED_CONTEXT)
+            size = self._settings.context_size or _ASSUMED_CONTEXT
+            info = ModelInfo(name=model, context_size=size, sees=True, remote_host=http.remote_host)
             return PlainConnection(ChatClient(http, model, NativeDialect()), info)
         if self._snapshots:
             with suppress(OSError):

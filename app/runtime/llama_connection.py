@@ -1,12 +1,14 @@
 """A llama-server, whose slot Maxwell fills, saves and restores."""
 
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from app.llm.client import ChatClient
-from app.llm.llama import SLOT, LlamaApi
-from app.llm.model import Delta, Listener, ModelInfo, Priority, Reply, Request
+from app.llm.images import images_in
+from app.llm.llama import SLOT, Illustrated, LlamaApi
+from app.llm.model import Delta, Infill, Listener, ModelInfo, Priority, Reply, Request
 from app.protocol.events import PrefillProgress
 from app.protocol.messages import UserMessage
 from app.protocol.record import Record
@@ -22,6 +24,8 @@ _SUBSTANTIAL = 64
 # Each prefill of a cache that cannot roll back uses up some of the engine's few context checkpoints.
 # One from before the guessing must survive, or a changed draft would cost the whole conversation.
 _GUESSES_WITHOUT_ROLLBACK = 1
+# No tokenizer joins the end of a word to the space after it.
+_UP_TO_LAST_WORD = re.compile(r".*\w(?=\s)", re.DOTALL)
 
 
 class Speed(Record):
@@ -52,13 +56,15 @@ class LlamaConnection:
         return self._slot.tenant.turns_unsaved if self._slot.tenant else 0
 
     async def count(self, request: Request) -> int:
+        if images_in(request.messages):
+            return await self._llama.count(self._client.prompt(request)) or self._client.estimate(request)
         return len(await self._tokens(request))
 
     async def reply(self, request: Request, listen: Listener) -> Reply:
         tenant = await self._slot.take(request)
         read_already = await self._read_prefix(request, tenant, listen)
         tenant.unsaved, tenant.guesses = True, 0
-        if request.priority > Priority.AHEAD:
+        if request.priority > Priority.AHEAD and not images_in(request.messages):
             tokens = await self._tokens(request)
             if len(tokens) < self.info.context_size:
                 read_already += await self._read(tokens[:-_SMALLEST_CHUNK], request, tenant, listen)
@@ -80,15 +86,20 @@ class LlamaConnection:
     async def prefill(self, request: Request) -> None:
         tenant = await self._slot.take(request)
         await self._read_prefix(request, tenant, _unheard)
-        tokens = await self._tokens_so_far(request)
-        if not tokens or len(tokens) >= self.info.context_size:
+        prompt, length = await self._prompt_so_far(request)
+        if not 0 < length < self.info.context_size:
             return
         if not self.info.rolls_back:
-            if tenant.guesses >= _GUESSES_WITHOUT_ROLLBACK or len(tokens) - tenant.tokens < _SUBSTANTIAL:
+            if tenant.guesses >= _GUESSES_WITHOUT_ROLLBACK or length - tenant.tokens < _SUBSTANTIAL:
                 return
             tenant.guesses += 1
-        tenant.unsaved |= len(tokens) - tenant.tokens >= _SUBSTANTIAL
-        await self._prefill(tokens, tenant, _unheard)
+        tenant.unsaved |= length - tenant.tokens >= _SUBSTANTIAL
+        await self._prefill(prompt, tenant, _unheard)
+
+    async def infill(self, gap: Infill) -> str | None:
+        if not await self._slot.clear():
+            return None
+        return await self._llama.infill(gap, SLOT if self._slot.keeps_snapshots else None)
 
     async def resume(self, request: Request) -> None:
         if self._slot.keeps_snapshots:
@@ -142,9 +153,9 @@ class LlamaConnection:
             read += await self._prefill(tokens[:end], tenant, _out_of(len(tokens), listen))
         return read
 
-    async def _prefill(self, tokens: Sequence[int], tenant: Tenant, listen: Listener) -> int:
-        done = await self._llama.prefill(tokens, listen)
-        tenant.tokens = len(tokens)
+    async def _prefill(self, prompt: Sequence[int] | Illustrated, tenant: Tenant, listen: Listener) -> int:
+        done = await self._llama.prefill(prompt, listen)
+        tenant.tokens = done.cached + done.read if isinstance(prompt, Illustrated) else len(prompt)
         self._time(done.read, done.seconds)
         return done.read
 
@@ -157,13 +168,26 @@ class LlamaConnection:
     async def _tokens(self, request: Request) -> list[int]:
         return await self._llama.tokenize(await self._llama.render(self._client.prompt(request)))
 
+    async def _prompt_so_far(self, request: Request) -> tuple[Sequence[int] | Illustrated, int]:
+        """What can be read ahead, and about how many tokens it has."""
+        if not (images := images_in(request.messages)):
+            tokens = await self._tokens_so_far(request)
+            return tokens, len(tokens)
+        settled = _UP_TO_LAST_WORD.match(await self._text_so_far(request))
+        if settled is None:
+            return (), 0
+        return Illustrated(settled[0], [image.data_url for image in images]), await self.count(request)
+
     async def _tokens_so_far(self, request: Request) -> list[int]:
-        """The tokens that the prompt will start with, however its last message goes on."""
+        # The last token could still merge with what comes next.
+        return (await self._llama.tokenize((await self._text_so_far(request)).rstrip()))[:-1]
+
+    async def _text_so_far(self, request: Request) -> str:
+        """The text that the prompt will start with, however its last message goes on."""
         marker, last = uuid.uuid4().hex, request.messages[-1]
         marked = (*request.messages[:-1], last.model_copy(update={"text": last.text + marker}))
         text = await self._llama.render(self._client.prompt(request.model_copy(update={"messages": marked})))
-        # The last token could still merge with what comes next.
-        return (await self._llama.tokenize(text.partition(marker)[0].rstrip()))[:-1]
+        return text.partition(marker)[0]
 
 
 def _unheard(delta: Delta) -> None:

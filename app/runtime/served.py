@@ -9,7 +9,8 @@ from typing import TypeVar
 from app.host.settings import SnapshotSettings
 from app.host.threads import cancel_and_wait, in_thread, uninterrupted
 from app.llm.http import Refused
-from app.llm.model import ConnectionLost, Delta, Listener, ModelInfo, Priority, Reply, Request
+from app.llm.images import as_allowed
+from app.llm.model import ConnectionLost, Delta, Infill, Listener, ModelInfo, Priority, Reply, Request
 from app.llm.scheduler import Preempted, Scheduler
 from app.protocol.errors import MaxwellError
 from app.protocol.events import ReplyRestarted
@@ -47,7 +48,9 @@ class ServedModel:
         return connection.info
 
     async def count(self, request: Request) -> int:
-        return await self._with_recovery(lambda connection: connection.count(request))
+        return await self._with_recovery(
+            lambda connection: connection.count(as_allowed(request, connection.info))
+        )
 
     async def reply(self, request: Request, listen: Listener) -> Reply:
         spoke = False
@@ -62,7 +65,7 @@ class ServedModel:
             if spoke:
                 spoke = False
                 listen(ReplyRestarted())
-            reply = await connection.reply(request, hear)
+            reply = await connection.reply(as_allowed(request, connection.info), hear)
             if request.one_off:
                 await self.forget(request.cache_key)
             elif connection.turns_unsaved >= self._every_turns:
@@ -73,7 +76,24 @@ class ServedModel:
 
     async def prefill(self, request: Request) -> None:
         with suppress(Preempted):
-            await self._scheduled(request, lambda connection: connection.prefill(request))
+            await self._scheduled(
+                request, lambda connection: connection.prefill(as_allowed(request, connection.info))
+            )
+
+    async def infill(self, gap: Infill) -> str | None:
+        async def if_loaded() -> str | None:
+            connection = self.source.connected
+            return await connection.infill(gap) if connection else None
+
+        loaded = self.source.connected
+        if not (loaded and loaded.info.infills) or self._scheduler.busy:
+            return None
+        try:
+            return await self._scheduler.run(Priority.AHEAD, if_loaded)
+        except Preempted:
+            return None
+        finally:
+            self._after_use()
 
     async def forget(self, cache_key: str) -> None:
         if self._users_last and self._users_last.cache_key == cache_key:
@@ -92,11 +112,14 @@ class ServedModel:
         try:
             return await self._scheduler.run(request.priority, lambda: self._with_recovery(work))
         finally:
-            if request.priority <= Priority.AHEAD:
+            if request.priority <= Priority.AHEAD and not request.one_off:
                 self._users_last = request
-            self._start_idle_clock()
-            # Queued behind the background jobs that are waiting, so it comes once for the whole batch.
-            self._chore("tidy", self._when_free(Priority.BACKGROUND, self._tidy))
+            self._after_use()
+
+    def _after_use(self) -> None:
+        self._start_idle_clock()
+        # Queued behind the background jobs that are waiting, so it comes once for the whole batch.
+        self._chore("tidy", self._when_free(Priority.BACKGROUND, self._tidy))
 
     async def _with_recovery(self, work: Callable[[Connection], Awaitable[T]]) -> T:
         attempts_left = _ATTEMPTS

@@ -29,8 +29,10 @@ class Tenant:
 class Slot:
     """Call it only while holding the scheduler's lease."""
 
-    def __init__(self, archive: Archive | None) -> None:
+    def __init__(self, archive: Archive | None, only_one: bool) -> None:
+        """`only_one` says that the server has no other slot."""
         self._archive = archive
+        self._only_one = only_one
         self.tenant: Tenant | None = None
 
     @property
@@ -44,6 +46,16 @@ class Slot:
         assert self.tenant is not None
         self.tenant.priority = request.priority
         return self.tenant
+
+    async def clear(self) -> bool:
+        """Make way for work that has no cache worth keeping. False if that would lose the tenant's tokens."""
+        if self._archive is None and not self._only_one:
+            return True
+        await self.save()
+        if self.tenant and self.tenant.unsaved and self.tenant.priority is not Priority.BACKGROUND:
+            return False
+        self.tenant = None
+        return True
 
     async def save(self) -> None:
         """Writes nothing unless the slot has changed since it was saved or restored."""

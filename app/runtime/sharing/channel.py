@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from app.llm.model import Delta, ModelInfo, Reply, Request
+from app.llm.model import Delta, Infill, ModelInfo, Reply, Request
 from app.protocol.events import EngineStatus, Notice
 from app.protocol.record import Record
 
@@ -23,8 +23,9 @@ class Address(Record):
 
 
 class Call(Record):
-    method: Literal["describe", "count", "reply", "prefill", "forget"]
+    method: Literal["describe", "count", "reply", "prefill", "infill", "forget"]
     request: Request | None = None
+    gap: Infill | None = None
     cache_key: str = ""
 
 
@@ -33,6 +34,7 @@ class Outcome(Record):
     info: ModelInfo | None = None
     count: int = 0
     reply: Reply | None = None
+    infill: str | None = None
 
 
 class Failure(Record):

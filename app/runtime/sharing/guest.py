@@ -2,7 +2,7 @@
 
 import asyncio
 
-from app.llm.model import ContextOverflow, Listener, ModelInfo, Reply, Request
+from app.llm.model import ContextOverflow, Infill, Listener, ModelInfo, Reply, Request
 from app.protocol.errors import MaxwellError
 from app.protocol.events import EngineStatus, Notice
 from app.runtime.sharing.channel import LINE_LIMIT, Address, Call, Failure, Outcome, read_update, send
@@ -36,6 +36,9 @@ class Guest:
 
     async def prefill(self, request: Request) -> None:
         await self._call(Call(method="prefill", request=request))
+
+    async def infill(self, gap: Infill) -> str | None:
+        return (await self._call(Call(method="infill", gap=gap))).infill
 
     async def forget(self, cache_key: str) -> None:
         await self._call(Call(method="forget", cache_key=cache_key))

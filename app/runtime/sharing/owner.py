@@ -96,6 +96,8 @@ class Owner:
                 return Outcome(info=await self._model.describe())
             case "forget", _ if re.fullmatch(CACHE_KEY, call.cache_key):
                 await self._model.forget(call.cache_key)
+            case "infill", _ if call.gap:
+                return Outcome(infill=await self._model.infill(call.gap))
             case "count", request if request:
                 return Outcome(count=await self._model.count(request))
             case "prefill", request if request:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from app.host.files import explain
 from app.host.locks import ProcessLock
-from app.llm.model import Listener, Model, ModelInfo, Reply, Request
+from app.llm.model import Infill, Listener, Model, ModelInfo, Reply, Request
 from app.protocol.errors import MaxwellError
 from app.protocol.events import ReplyRestarted
 from app.runtime.served import ServedModel
@@ -46,6 +46,9 @@ class SharedModel:
 
     async def prefill(self, request: Request) -> None:
         await self._use(lambda model: model.prefill(request))
+
+    async def infill(self, gap: Infill) -> str | None:
+        return await self._use(lambda model: model.infill(gap))
 
     async def forget(self, cache_key: str) -> None:
         await self._use(lambda model: model.forget(cache_key))
