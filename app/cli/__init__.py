@@ -1,6 +1,6 @@
 """The terminal front end."""
 
 # Here, so that the window can start without loading the argument parser. A test keeps the list true.
-COMMANDS = ("run", "chat", "undo", "redo", "setup", "models", "tune", "doctor")
+COMMANDS = ("run", "chat", "undo", "redo", "search", "setup", "models", "tune", "doctor")
 
 DONE, FAILED, WRONG_USE, INTERRUPTED = 0, 1, 2, 130

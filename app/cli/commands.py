@@ -147,6 +147,24 @@ def redo(rest: Rest = False) -> None:
     _finish(run_undo(UndoRequest("redo", rest)))
 
 
+# A query may look like an option, even like -h, as in `-hello`.
+@cli.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+def search(
+    query: Annotated[
+        list[str],
+        typer.Argument(metavar="QUERY", help='Words, "phrases", AND, OR, NOT, ( ), +must, -not and prefix*.'),
+    ],
+    as_json: AsJson = False,
+    here: Annotated[bool, typer.Option("--here", help="Only this folder's conversations.")] = False,
+    limit: Annotated[int, typer.Option(min=1, max=1_000_000, metavar="N", help="The most hits.")] = 100,
+    offset: Annotated[int, typer.Option(min=0, max=10**9, metavar="N", help="Skip this many hits.")] = 0,
+) -> None:
+    """Find what you and Max said, in the conversations of every folder."""
+    from app.cli.search import run_search
+
+    _finish(run_search(" ".join(query), here, limit, offset, as_json))
+
+
 @cli.command()
 def setup(
     yes: Annotated[bool, typer.Option("--yes", help="Ask nothing.")] = False,

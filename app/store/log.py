@@ -39,12 +39,15 @@ class ConversationRef:
         """A new conversation. Two processes that give the same name arrive at the same one."""
         name = name and _storable(name)
         chosen = (
-            uuid.uuid4() if name is None else uuid.uuid5(uuid.NAMESPACE_URL, f"{_key(workspace)}\0{name}")
+            uuid.uuid4()
+            if name is None
+            else uuid.uuid5(uuid.NAMESPACE_URL, f"{workspace_key(workspace)}\0{name}")
         )
         return cls(chosen.hex[:16], workspace, name)
 
 
-def _key(workspace: Path) -> str:
+def workspace_key(workspace: Path) -> str:
+    """How the tables name a workspace."""
     return _storable(os.path.normcase(workspace))
 
 
@@ -70,14 +73,15 @@ class ConversationLog:
         self.database = database
 
     async def append(self, conversation: ConversationRef, entries: Sequence[Entry]) -> None:
-        """Add the entries after the conversation's head, all or none."""
+        """Add the entries after the conversation's head, all or none. That takes it out of the archive."""
 
         def change(db: apsw.Connection) -> None:
             now = time.time()
             title = provisional_title(entries)
             db.execute(
-                "INSERT INTO conversations VALUES (?, ?, ?, ?, NULL, ?) ON CONFLICT (id) DO NOTHING",
-                (conversation.id, _key(conversation.workspace), conversation.name, title, now),
+                "INSERT INTO conversations (id, workspace, name, title, updated) VALUES (?, ?, ?, ?, ?)"
+                " ON CONFLICT (id) DO UPDATE SET archived = 0",
+                (conversation.id, workspace_key(conversation.workspace), conversation.name, title, now),
             )
             for entry in entries:
                 db.execute(
@@ -113,8 +117,9 @@ class ConversationLog:
 
         def query(db: apsw.Connection) -> list[ConversationInfo]:
             rows = db.execute(
-                "SELECT id, name, title, updated FROM conversations WHERE workspace = ? ORDER BY updated DESC",
-                (_key(workspace),),
+                "SELECT id, name, coalesce(given_title, title), updated FROM conversations"
+                " WHERE workspace = ? ORDER BY updated DESC",
+                (workspace_key(workspace),),
             )
             return [
                 ConversationInfo(id=key, name=name, title=title, updated=datetime.fromtimestamp(updated, UTC))
@@ -129,6 +134,7 @@ class ConversationLog:
         return await self.database.read(lambda db: [Path(name) for (name,) in db.execute(query)])
 
     async def set_title(self, conversation: str, title: str) -> None:
+        """The automatic title. One that the user gave is kept apart, and shown in its place."""
         await self._execute(
             "UPDATE conversations SET title = ? WHERE id = ?", title[:_TITLE_LENGTH], conversation
         )

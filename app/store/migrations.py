@@ -20,4 +20,34 @@ MIGRATIONS: dict[str, str] = {
         ) STRICT;
         CREATE INDEX entries_by_conversation ON entries (conversation);
     """,
+    "filing": """
+        CREATE TABLE groups (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            workspace TEXT NOT NULL,
+            name TEXT NOT NULL,
+            UNIQUE (workspace, name)
+        ) STRICT;
+        ALTER TABLE conversations ADD COLUMN given_title TEXT;
+        ALTER TABLE conversations ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE conversations ADD COLUMN archived INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE conversations ADD COLUMN in_group INTEGER REFERENCES groups ON DELETE SET NULL;
+    """,
+    # What an index has to do to catch up. The random stamp tells it when this file has been swapped for another.
+    "changes": """
+        CREATE TABLE changes (
+            number INTEGER PRIMARY KEY,
+            entry INTEGER NOT NULL,
+            stamp INTEGER NOT NULL DEFAULT (random())
+        ) STRICT;
+        INSERT INTO changes (entry) SELECT id FROM entries ORDER BY id;
+        CREATE TRIGGER entry_added AFTER INSERT ON entries BEGIN
+            INSERT INTO changes (entry) VALUES (new.id);
+        END;
+        CREATE TRIGGER entry_changed AFTER UPDATE OF body, conversation ON entries BEGIN
+            INSERT INTO changes (entry) VALUES (new.id);
+        END;
+        CREATE TRIGGER entry_deleted AFTER DELETE ON entries BEGIN
+            INSERT INTO changes (entry) VALUES (old.id);
+        END;
+    """,
 }

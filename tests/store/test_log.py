@@ -13,16 +13,8 @@ HERE = Path("/some/folder")
 
 
 @pytest.fixture
-async def open_log(tmp_path):
-    opened = []
-
-    def make(**options):
-        opened.append(Database(tmp_path / "maxwell.db", **options))
-        return ConversationLog(opened[-1])
-
-    yield make
-    for database in opened:
-        await database.close()
+def open_log(open_database):
+    return lambda **options: ConversationLog(open_database(**options))
 
 
 async def test_every_kind_of_entry_comes_back_as_it_was(open_log):

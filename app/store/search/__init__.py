@@ -1,0 +1,1 @@
+"""Search in all that was said, with no model."""
