@@ -1,6 +1,7 @@
 """`maxwell models`."""
 
 import json
+from functools import partial
 
 from rich.table import Table
 from rich.text import Text
@@ -9,21 +10,13 @@ from app.cli import DONE
 from app.cli.screen import plain_console, printable
 from app.cli.watching import with_progress
 from app.core.checkup import describe_machine
+from app.core.models import fetch_model, rated_models
 from app.host.files import format_size
 from app.host.folders import Folders
-from app.host.hardware import Machine, detect_machine
+from app.host.hardware import detect_machine
 from app.host.settings import Settings, SettingsFile
-from app.protocol.progress import Reporter
-from app.runtime.engines.provision import ensure_engine, installed_engine
-from app.runtime.models.catalogue import load_catalogue
 from app.runtime.models.files import ModelFiles
 from app.runtime.models.library import ModelLibrary, ModelListing
-from app.runtime.models.names import parse_name
-
-
-def rated_models(folders: Folders, settings: Settings, machine: Machine) -> list[ModelListing]:
-    engine = installed_engine(folders, settings.engine, machine)
-    return ModelLibrary(folders).listing(machine, settings.engine, engine)
 
 
 def show_models(rows: list[ModelListing], in_use: str) -> None:
@@ -66,19 +59,7 @@ async def rate_model(name: str) -> int:
 
 async def fetch(folders: Folders, settings: Settings, name: str) -> ModelFiles:
     """The engine and the named model, or else the best one that can be had."""
-
-    def work(reporter: Reporter) -> ModelFiles:
-        machine, library = detect_machine(), ModelLibrary(folders)
-        if name:
-            # A misspelt name or a file that is no model should fail before the engine is built.
-            parse_name(name, load_catalogue())
-            library.find(name)
-        engine = ensure_engine(folders, settings.engine, machine, reporter)
-        if name:
-            return library.ensure(name, engine, machine, reporter)
-        return library.ensure_default(engine, machine, reporter, settings.engine)
-
-    return await with_progress(work)
+    return await with_progress(partial(fetch_model, folders, settings, name))
 
 
 async def get_model(name: str) -> int:

@@ -3,11 +3,12 @@
 from prompt_toolkit import PromptSession
 
 from app.cli import DONE
-from app.cli.models import fetch, rated_models, show_models
+from app.cli.models import fetch, show_models
 from app.cli.screen import printable
 from app.cli.watching import narrating
 from app.core.application import open_maxwell
 from app.core.checkup import GREETING, describe_machine
+from app.core.models import rated_models
 from app.core.tiers import smart_endpoint
 from app.host.folders import Folders
 from app.host.hardware import detect_machine

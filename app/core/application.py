@@ -12,18 +12,22 @@ from app.agent.attachments import local_today
 from app.core.agents import AgentBuilder, SessionOptions
 from app.core.chat_commands import CHAT_COMMANDS
 from app.core.commands import Commands
+from app.core.downloads import Downloads
+from app.core.loading import Loader
+from app.core.models import fetch_model, listed_name
 from app.core.permission_commands import permission_commands
 from app.core.session import Services, Session
-from app.core.tiers import Tiers
+from app.core.tiers import Tiers, smart_endpoint
 from app.core.titles import Titles
 from app.core.toolset import Toolset
 from app.host.folders import Folders
 from app.host.logs import logging_to
-from app.host.settings import SettingsFile
-from app.host.threads import cancel_and_wait, in_thread
+from app.host.settings import Settings, SettingsFile
+from app.host.threads import in_thread
 from app.protocol.bus import EventBus
 from app.protocol.errors import MaxwellError
 from app.protocol.events import EngineStatus
+from app.runtime.models.library import ModelLibrary
 from app.runtime.status import StatusBoard
 from app.store.database import Database
 from app.store.log import ConversationInfo, ConversationLog, ConversationRef
@@ -35,8 +39,11 @@ class Maxwell:
         self, folders: Folders, attended: bool, background_jobs: bool, today: Callable[[], date]
     ) -> None:
         self.folders = folders
-        self._settings_file = SettingsFile(folders.settings)
-        self.settings = self._settings_file.load()
+        self.settings_file = SettingsFile(folders.settings)
+        self.settings = self.settings_file.load()
+        self.settings_listeners: list[Callable[[], None]] = []
+        """Each is called when `settings` has become another."""
+        self._settings_turn = asyncio.Lock()
         self.events = EventBus()
         self.approvals = ApprovalBroker(attended)
         self.commands = Commands((*CHAT_COMMANDS, *permission_commands(lambda: self.agents)))
@@ -53,24 +60,53 @@ class Maxwell:
             self.agents, self.events, self.commands, self._titles if background_jobs else None, self._board
         )
         self._sessions: WeakSet[Session] = WeakSet()
-        self._warming: asyncio.Task[None] | None = None
+        self._loader = Loader(
+            self.tiers, self._board, lambda: self.settings, lambda: any(each.busy for each in self._sessions)
+        )
+        self.downloads = Downloads(
+            lambda name, reporter: fetch_model(folders, self.settings, name, reporter), self.events
+        )
 
     @property
     def status(self) -> EngineStatus:
         return self._board.latest
 
-    def change_settings(self, **values: str | float | bool) -> None:
-        self.settings = self._settings_file.change(**values)
+    @property
+    def switch_pending(self) -> bool:
+        """Whether a change of model or engine is waiting for a run to end."""
+        return self._loader.switch_pending
+
+    def change_settings(self, **values: object) -> None:
+        """As `save_settings`, but it blocks."""
+        self._adopt(self.settings_file.change(**values))
+
+    async def save_settings(self, **values: object) -> None:
+        """Write these dotted keys, and follow the file as it then is. None removes a key."""
+        async with self._settings_turn:
+            self._adopt(await in_thread(lambda: self.settings_file.change(**values)))
+
+    async def reload_settings(self) -> None:
+        """Follow the file as it is now. A broken one raises, and the settings stay as they were."""
+        async with self._settings_turn:
+            self._adopt(await in_thread(self.settings_file.load))
 
     def warm_up(self) -> None:
         """Start installing and loading the model. How that goes shows in `EngineStatus` events."""
+        self._loader.warm_up()
 
-        async def load() -> None:
-            with contextlib.suppress(MaxwellError):
-                await self.tiers.smart.describe()
+    async def unload_model(self) -> None:
+        """Save the cache and free the model's memory until it is next needed. Refused during a run."""
+        await self._loader.unload()
 
-        if self._warming is None or self._warming.done():
-            self._warming = asyncio.create_task(load())
+    async def delete_model(self, name: str) -> None:
+        """Delete what was downloaded for it, finished or not. Refused while it is loaded or loading."""
+        settings = self.settings
+        if self.status.state in ("preparing", "loading", "ready") and not smart_endpoint(settings).base_url:
+            chosen = await in_thread(lambda: listed_name(self.folders, settings.model))
+            if name in (chosen, self.status.model):
+                raise MaxwellError(f"{name} is in use.", "Switch to another model, or unload it first.")
+        await self.downloads.stop(name)
+        await in_thread(lambda: ModelLibrary(self.folders).remove(name))
 
     async def open_session(
         self, workspace: Path, name: str | None = None, options: SessionOptions | None = None
@@ -105,11 +141,19 @@ class Maxwell:
         async with contextlib.AsyncExitStack() as stages:
             stages.push_async_callback(self.database.close)
             stages.push_async_callback(self.tiers.close)
-            stages.push_async_callback(cancel_and_wait, self._warming)
+            stages.push_async_callback(self.downloads.close)
             stages.push_async_callback(self._titles.close)
             stages.push_async_callback(self._toolset.close)
             for session in self._sessions:
                 stages.push_async_callback(session.close)
+            stages.push_async_callback(self._loader.close)
+
+    def _adopt(self, settings: Settings) -> None:
+        if settings != self.settings:
+            self.settings = settings
+            self._loader.follow_settings()
+            for listener in list(self.settings_listeners):
+                listener()
 
 
 @contextlib.asynccontextmanager

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from app.core.switchable import SwitchableModel, Tier
 from app.host.folders import Folders
 from app.host.settings import EndpointSettings, EngineSettings, Settings, SettingsFile
 from app.protocol.bus import EventBus
@@ -17,31 +18,38 @@ from app.runtime.status import StatusBoard
 
 MAIN_ENGINE = "engine"
 
-Tier = ServedModel | SharedModel
+
+def is_other_server(settings: Settings) -> bool:
+    """Whether the environment names one server and the file another."""
+    url = os.environ.get("MAXWELL_BASE_URL")
+    return bool(url) and settings.endpoint.base_url not in ("", url)
 
 
 def smart_endpoint(settings: Settings) -> EndpointSettings:
     """The environment wins over the file. An empty `base_url` means Maxwell's own engine."""
     url, model = os.environ.get("MAXWELL_BASE_URL"), os.environ.get("MAXWELL_MODEL")
     # What the file says of one server must not be applied to another.
-    other_server = url and settings.endpoint.base_url not in ("", url)
-    endpoint = EndpointSettings() if other_server else settings.endpoint
+    endpoint = EndpointSettings() if is_other_server(settings) else settings.endpoint
     return endpoint.model_copy(
         update={"base_url": url or endpoint.base_url, "model": model or endpoint.model}
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class _SavedChoice:
     """The `model` setting. An automatic choice is written there, so that it does not change by itself later."""
 
     file: SettingsFile
+    name: str
+    """What the engine last took the setting to be."""
 
     def current(self) -> str:
-        return self.file.load().model
+        self.name = self.file.load().model
+        return self.name
 
     def settle_on(self, name: str) -> None:
-        if not self.current():
+        if not self.file.load().model:
+            self.name = name
             self.file.change(model=name)
 
 
@@ -88,37 +96,82 @@ class _Builder:
         return self.folder(path) if self.settings.snapshots.enabled else None
 
 
-@dataclass(frozen=True)
+def _smart_recipe(settings: Settings) -> object:
+    """All that the smart tier is made from, but for the name of the model."""
+    endpoint = smart_endpoint(settings)
+    return endpoint if endpoint.base_url else settings.engine, settings.snapshots
+
+
+def _fast_recipe(settings: Settings) -> object:
+    return (
+        (settings.fast, settings.engine, settings.snapshots) if settings.fast != EndpointSettings() else None
+    )
+
+
 class Tiers:
-    smart: Tier
-    fast: Tier
+    """`smart` and `fast` stay the same objects whatever stands behind them."""
+
+    def __init__(self, folders: Folders, settings: Settings, board: StatusBoard) -> None:
+        self._folders = folders
+        self._settings = settings
+        self._board = board
+        self._choice: _SavedChoice | None = None
+        self.smart = SwitchableModel(self._make_smart())
+        self.fast = SwitchableModel(self._make_fast())
 
     @classmethod
     def build(cls, folders: Folders, settings: Settings, board: StatusBoard) -> "Tiers":
-        shown = _Builder(folders, settings, board)
-        if (endpoint := smart_endpoint(settings)).base_url:
-            smart = shown.endpoint(endpoint, "MAXWELL_API_KEY")
-        else:
-            choice = _SavedChoice(SettingsFile(folders.settings))
-            smart = shown.local(MAIN_ENGINE, choice, settings.engine, shown.folder(folders.snapshots))
-        unseen = _Builder(folders, settings, StatusBoard(EventBus()))
-        if settings.fast.base_url:
-            return cls(smart, unseen.endpoint(settings.fast, "MAXWELL_FAST_API_KEY"))
-        if settings.fast.model:
-            # On the CPU: the GPU's memory belongs to the user's model.
-            engine = EngineSettings(
-                binary=settings.engine.binary,
-                context_size=settings.fast.context_size or 4096,
-                vram_limit=0,
-                threads=settings.engine.threads,
-                unload_after_minutes=settings.engine.unload_after_minutes,
-            )
-            return cls(smart, unseen.local("fast-engine", _FixedChoice(settings.fast.model), engine, None))
-        return cls(smart, smart)
+        return cls(folders, settings, board)
+
+    def suit(self, settings: Settings) -> bool:
+        return self._smart_suits(settings) and self._fast_suits(settings)
+
+    def follow(self, settings: Settings) -> bool:
+        """Replace each tier that these settings would make otherwise. True if the smart one was replaced."""
+        smart_suits, fast_suits = self._smart_suits(settings), self._fast_suits(settings)
+        self._settings = settings
+        if not smart_suits:
+            self.smart.replace(self._make_smart())
+        if not fast_suits:
+            self.fast.replace(self._make_fast())
+        return not smart_suits
 
     async def close(self) -> None:
+        """Save the caches and end the engines. A later request loads them again."""
         try:
             await self.smart.close()
         finally:
-            if self.fast is not self.smart:
-                await self.fast.close()
+            await self.fast.close()
+
+    def _smart_suits(self, settings: Settings) -> bool:
+        same_model = self._choice is None or self._choice.name == settings.model
+        return same_model and _smart_recipe(settings) == _smart_recipe(self._settings)
+
+    def _fast_suits(self, settings: Settings) -> bool:
+        return _fast_recipe(settings) == _fast_recipe(self._settings)
+
+    def _make_smart(self) -> Tier:
+        folders, settings = self._folders, self._settings
+        shown = _Builder(folders, settings, self._board)
+        if (endpoint := smart_endpoint(settings)).base_url:
+            self._choice = None
+            return shown.endpoint(endpoint, "MAXWELL_API_KEY")
+        self._choice = _SavedChoice(SettingsFile(folders.settings), settings.model)
+        return shown.local(MAIN_ENGINE, self._choice, settings.engine, shown.folder(folders.snapshots))
+
+    def _make_fast(self) -> Tier | SwitchableModel:
+        settings = self._settings
+        unseen = _Builder(self._folders, settings, StatusBoard(EventBus()))
+        if settings.fast.base_url:
+            return unseen.endpoint(settings.fast, "MAXWELL_FAST_API_KEY")
+        if not settings.fast.model:
+            return self.smart
+        # On the CPU: the GPU's memory belongs to the user's model.
+        engine = EngineSettings(
+            binary=settings.engine.binary,
+            context_size=settings.fast.context_size or 4096,
+            vram_limit=0,
+            threads=settings.engine.threads,
+            unload_after_minutes=settings.engine.unload_after_minutes,
+        )
+        return unseen.local("fast-engine", _FixedChoice(settings.fast.model), engine, None)

@@ -50,3 +50,16 @@ def test_a_broken_file_is_explained_and_left_alone(file, data, told):
 def test_the_manual_names_every_setting():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text(encoding="utf-8")
     assert [name for name in setting_names() if f"`{name}`" not in manual] == []
+
+
+def test_a_change_keeps_the_bom_the_line_ends_and_what_was_edited_meanwhile(file):
+    file.load()
+    file.path.write_bytes("\ufeff# é\r\n[engine]\r\nthreads = 3\r\n".encode())
+    assert file.change(**{"engine.kv_type": "q8_0"}).engine.threads == 3
+    assert file.path.read_bytes() == '\ufeff# é\r\n[engine]\r\nthreads = 3\r\nkv_type = "q8_0"\r\n'.encode()
+
+
+def test_a_value_that_is_not_allowed_is_not_written(file):
+    with pytest.raises(MaxwellError, match="threads = 0 is not allowed"):
+        file.change(**{"theme": "dark", "engine.threads": 0})
+    assert not file.path.exists()

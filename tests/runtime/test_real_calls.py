@@ -102,7 +102,7 @@ async def test_c9_stop_frees_the_real_slot_and_keeps_what_was_read(local, folder
         assert ((await run).status, progress.processed < progress.total) == ("stopped", True)
         reply = await app.tiers.smart.reply(request("other", "Say hello."), unheard)
         assert reply.message.text
-        [slot] = await app.tiers.smart.own.source.process.http.get("../slots")
+        [slot] = await app.tiers.smart.current.own.source.process.http.get("../slots")
         assert not slot["is_processing"]
 
 

@@ -40,7 +40,7 @@ async def running(folders, **options):
 
 
 def engine_process(maxwell):
-    return maxwell.tiers.smart.own.source.process
+    return maxwell.tiers.smart.current.own.source.process
 
 
 def words(count, seed):

@@ -15,7 +15,7 @@ from app.runtime.fit.plan import Plan, make_plan
 from app.runtime.fit.projector import Projector
 from app.runtime.fit.shape import ModelShape, read_shape, shape_of
 
-Level = Literal["gpu", "split", "cpu", "tight", "too_big"]
+Level = Literal["gpu", "split", "cpu", "tight", "too_big", "unknown"]
 
 _DEFAULTS = EngineSettings()
 _SYSTEM_RAM = 1.5e9

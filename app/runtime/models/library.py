@@ -34,6 +34,8 @@ class ModelListing(Record):
     vision: bool
     recommended: bool
     fit: Rating
+    own: bool = False
+    """The user's own file, which Maxwell never deletes."""
 
 
 class ModelLibrary:
@@ -95,9 +97,13 @@ class ModelLibrary:
         raise failure
 
     def listing(
-        self, machine: Machine, settings: EngineSettings = _DEFAULTS, engine: Engine | None = None
+        self,
+        machine: Machine,
+        settings: EngineSettings = _DEFAULTS,
+        engine: Engine | None = None,
+        own: Sequence[str] = (),
     ) -> list[ModelListing]:
-        """The catalogue, best first, and then whatever else is installed."""
+        """The catalogue, best first, whatever else is installed, and those of `own` that name a file."""
         best = suitable_defaults(self._catalogue, engine, machine, settings)[:1]
         machine = as_seen_by(engine, machine)
         installed = {manifest.name: manifest for manifest in self._shelf.all()}
@@ -116,7 +122,13 @@ class ModelLibrary:
                     fit=model.rate(machine, settings),
                 )
             )
-        return rows + [self._describe(manifest, machine, settings) for manifest in installed.values()]
+        rows += [self._describe(manifest, machine, settings) for manifest in installed.values()]
+        files = (self._describe_own(name, machine, settings) for name in dict.fromkeys(own))
+        return rows + list({row.name: row for row in files if row}.values())
+
+    def unfinished(self) -> dict[str, int]:
+        """The bytes so far of each download that was begun and is not complete."""
+        return self._shelf.unfinished()
 
     def rate(self, name: str, machine: Machine, settings: EngineSettings = _DEFAULTS) -> Rating:
         """Downloads nothing: of a repository's GGUF it reads only the header."""
@@ -145,6 +157,10 @@ class ModelLibrary:
             if isinstance(target, Path):
                 raise MaxwellError(f"Maxwell keeps no copy of {target}, and does not delete your own files.")
             raise MaxwellError(f"{name} is not installed.", "Run `maxwell models` to see what is.")
+        if self._shelf.is_loaded(stored):
+            raise MaxwellError(
+                f"{name} is loaded.", "Unload it in the Maxwell that uses it, or end that one."
+            )
         with exclusively(self._shelf.lock(stored), f"getting {stored}", Silent(), wait=False):
             self._shelf.forget(stored)
             shutil.rmtree(self._shelf.folder(stored))
@@ -197,10 +213,6 @@ class ModelLibrary:
 
     def _describe(self, manifest: Manifest, machine: Machine, settings: EngineSettings) -> ModelListing:
         files = self._files(manifest)
-        try:
-            fit = rate_file(files.weights, files.projector, machine, settings)
-        except MaxwellError as error:
-            fit = Rating(level="too_big", usable=False, summary=error.cause)
         return ModelListing(
             name=manifest.name,
             description=f"From {manifest.source}",
@@ -209,8 +221,46 @@ class ModelLibrary:
             starter=False,
             vision=manifest.projector is not None,
             recommended=False,
-            fit=fit,
+            fit=_rate_files(files, machine, settings),
         )
+
+    def _describe_own(self, name: str, machine: Machine, settings: EngineSettings) -> ModelListing | None:
+        files, size, problem = None, 0, "The file is not there."
+        try:
+            path = parse_name(name, self._catalogue)
+        except MaxwellError:
+            return None
+        if not isinstance(path, Path):
+            return None
+        try:
+            if local.is_safetensors_folder(path):
+                return None
+            if files := self._find(path):
+                size = local.size_of(files)
+        except (MaxwellError, OSError) as error:
+            files, problem = None, str(error)
+        return ModelListing(
+            name=files.name if files else str(path),
+            description="Your own file",
+            size=size,
+            installed=files is not None,
+            starter=False,
+            vision=bool(files and files.projector),
+            recommended=False,
+            fit=_rate_files(files, machine, settings) if files else _unrated(problem),
+            own=True,
+        )
+
+
+def _rate_files(files: ModelFiles, machine: Machine, settings: EngineSettings) -> Rating:
+    try:
+        return rate_file(files.weights, files.projector, machine, settings)
+    except MaxwellError as error:
+        return _unrated(error.cause)
+
+
+def _unrated(cause: str) -> Rating:
+    return Rating(level="unknown", usable=False, summary=cause)
 
 
 def _announce(chosen: CatalogueModel, best: CatalogueModel, reporter: Reporter) -> None:

@@ -35,6 +35,11 @@ def open_gguf(path: Path) -> ModelFiles:
     )
 
 
+def size_of(files: ModelFiles) -> int:
+    paths = [files.weights.with_name(name) for name in quants.shards_of(files.weights.name)]
+    return sum(path.stat().st_size for path in (*paths, files.projector) if path)
+
+
 def only_gguf_in(folder: Path) -> Path:
     names = quants.weights_among([path.name for path in folder.glob("*")])
     if len(names) == 1:

@@ -3,8 +3,11 @@
 import hashlib
 import os
 import re
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
+import psutil
 from pydantic import Field, ValidationError
 
 from app.host.files import write_atomically
@@ -59,6 +62,28 @@ class ModelShelf:
         folders = [*self._root.glob(start), *self._root.glob(f"{start}@*")]
         found = [folder.name.removeprefix(start).lstrip("@").upper() for folder in folders]
         return [f"{repository}:{one}".rstrip(":") for one in sorted(found)]
+
+    def unfinished(self) -> dict[str, int]:
+        """The size of each download's folder that has no whole model in it, by the name that continues it."""
+        sizes = {}
+        for folder in sorted(self._root.glob("[!.]*/")):
+            if self._read(folder) is None and not re.fullmatch(r"imported@[0-9a-f]{16}", folder.name):
+                repository, _, quant = folder.name.replace("@", "/", 1).partition("@")
+                # A running download renames its files.
+                with suppress(OSError):
+                    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+                    sizes[f"{repository}:{quant.upper()}".rstrip(":")] = size
+        return sizes
+
+    def is_loaded(self, name: str) -> bool:
+        """Whether an engine was started with it. Every home that shares the cache has its own."""
+        folder = self.folder(name)
+        commands = (process.info["cmdline"] or () for process in psutil.process_iter(["cmdline"]))
+        return any(
+            flag == "-m" and Path(value).parent == folder
+            for command in commands
+            for flag, value in pairwise(command)
+        )
 
     def lock(self, name: str) -> Path:
         return self._root / ".locks" / f"{self.folder(name).name}.lock"
