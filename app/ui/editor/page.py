@@ -1,0 +1,100 @@
+"""What a tab shows."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QPushButton
+
+from app.ui.editor.document import Document
+from app.ui.editor.view import CodeView
+from app.ui.textbox import TextBox
+from app.ui.theme import Theme
+from app.ui.widgets import Glyph, button, column, discard, row
+from app.workspace.editing.encoding import readable
+
+Choices = Mapping[str, Callable[[], object]]
+
+
+class Page(QFrame):
+    changed = Signal()
+    """Its tab should look different."""
+
+    def __init__(self, path: Path | None) -> None:
+        super().__init__()
+        self._path = path
+
+    @property
+    def path(self) -> Path | None:
+        return self._path
+
+    @property
+    def title(self) -> str:
+        return readable(self.path.name) if self.path else ""
+
+    @property
+    def dirty(self) -> bool:
+        return False
+
+    def move_to(self, path: Path) -> None:
+        self._path = path
+        self.changed.emit()
+
+
+class ChoiceBar(QFrame):
+    """Says what is amiss with the text below it, and offers the ways on. It never takes the keyboard."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setObjectName("editor_warning")
+        self.message = ""
+        self._text = TextBox("Notice about this file")
+        self._buttons: list[QPushButton] = []
+        self._layout = row(self, (12, 5, 10, 5))
+        self._layout.addWidget(Glyph(theme, "warning", "caution"))
+        self._layout.addWidget(self._text, 1)
+        self.hide()
+
+    def offer(self, message: str, choices: Choices) -> None:
+        """With no message, it goes."""
+        if message == self.message:
+            return
+        self.message = message
+        self._text.set_text(message)
+        for old in self._buttons:
+            discard(old)
+        self._buttons = [button(name, "editor_choice") for name in choices]
+        for made, run in zip(self._buttons, choices.values(), strict=True):
+            made.clicked.connect(lambda _=False, run=run: run())
+            self._layout.addWidget(made)
+        self.setVisible(bool(message))
+
+
+class TextPage(Page):
+    """A read-only one shows a document of its own, which is not among the open ones."""
+
+    def __init__(self, document: Document, theme: Theme, *, read_only: bool = False) -> None:
+        super().__init__(None)
+        self.document = document
+        self.read_only = read_only
+        self.view = CodeView(document, theme)
+        self.view.setReadOnly(read_only)
+        self.bar = ChoiceBar(theme)
+        self._layout = column(self, spacing=0)
+        self._layout.addWidget(self.bar)
+        self._layout.addWidget(self.view, 1)
+        self.setFocusProxy(self.view)
+        document.dirty_changed.connect(self.changed)
+        document.described.connect(self.changed)
+
+    @property
+    def path(self) -> Path | None:
+        return self.document.path
+
+    @property
+    def title(self) -> str:
+        return self.document.name
+
+    @property
+    def dirty(self) -> bool:
+        return self.document.dirty

@@ -1,0 +1,1 @@
+"""What an editor needs that is not a view: encodings, saving, drafts, line diffs and searches."""
