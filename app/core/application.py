@@ -60,9 +60,7 @@ class Maxwell:
             self.agents, self.events, self.commands, self._titles if background_jobs else None, self._board
         )
         self._sessions: WeakSet[Session] = WeakSet()
-        self._loader = Loader(
-            self.tiers, self._board, lambda: self.settings, lambda: any(each.busy for each in self._sessions)
-        )
+        self._loader = Loader(self.tiers, self._board, lambda: self.settings, lambda: self.busy)
         self.downloads = Downloads(
             lambda name, reporter: fetch_model(folders, self.settings, name, reporter), self.events
         )
@@ -70,6 +68,11 @@ class Maxwell:
     @property
     def status(self) -> EngineStatus:
         return self._board.latest
+
+    @property
+    def busy(self) -> bool:
+        """Whether a run is going on in any session."""
+        return any(session.busy for session in self._sessions)
 
     @property
     def switch_pending(self) -> bool:
@@ -105,8 +108,10 @@ class Maxwell:
             chosen = await in_thread(lambda: listed_name(self.folders, settings.model))
             if name in (chosen, self.status.model):
                 raise MaxwellError(f"{name} is in use.", "Switch to another model, or unload it first.")
+        # A download that has only just begun, or failed at once, has left nothing.
+        tried = name in self.downloads.current
         await self.downloads.stop(name)
-        await in_thread(lambda: ModelLibrary(self.folders).remove(name))
+        await in_thread(lambda: ModelLibrary(self.folders).remove(name, missing_ok=tried))
 
     async def open_session(
         self, workspace: Path, name: str | None = None, options: SessionOptions | None = None

@@ -30,7 +30,7 @@ class Loader:
     @property
     def switch_pending(self) -> bool:
         """Whether the settings ask for another model or engine, and a run has to end first."""
-        return not self._tiers.suit(self._settings())
+        return self._busy() and not self._tiers.suit(self._settings())
 
     def warm_up(self, replaced: str = "") -> None:
         """`replaced` names the model that has just been given up, if any."""

@@ -143,7 +143,7 @@ class ModelLibrary:
 
         return rate_on_hub(target, machine, settings)
 
-    def remove(self, name: str) -> None:
+    def remove(self, name: str, *, missing_ok: bool = False) -> None:
         """Delete what Maxwell downloaded or converted for `name`, even if unfinished."""
         target = parse_name(name, self._catalogue)
         if isinstance(target, HubModel) and not target.quant:
@@ -154,6 +154,8 @@ class ModelLibrary:
         else:
             stored = str(target) if isinstance(target, Path) else target.name
         if not self._shelf.folder(stored).is_dir():
+            if missing_ok:
+                return
             if isinstance(target, Path):
                 raise MaxwellError(f"Maxwell keeps no copy of {target}, and does not delete your own files.")
             raise MaxwellError(f"{name} is not installed.", "Run `maxwell models` to see what is.")

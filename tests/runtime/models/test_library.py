@@ -1,5 +1,7 @@
 import hashlib
 import json
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -218,3 +220,24 @@ def test_no_name_leads_out_of_the_cache(empty, name):
         return
     folder = ModelShelf(empty.models).folder(str(target) if isinstance(target, Path) else target.name)
     assert folder.resolve().parent == empty.models.resolve()
+
+
+def test_a_model_that_any_engine_has_loaded_is_not_removed(library, empty):
+    weights = empty.models / "owner@repo@q4_0" / "m.gguf"
+    weights.parent.mkdir(parents=True)
+    weights.write_bytes(b"12345")
+    assert library.unfinished() == {"owner/repo:Q4_0": 5}
+    with subprocess.Popen([sys.executable, "-c", "input()", "-m", weights], stdin=subprocess.PIPE) as engine:
+        with pytest.raises(MaxwellError, match="is loaded"):
+            library.remove("owner/repo:Q4_0")
+        engine.communicate(b"\n")
+    library.remove("owner/repo:Q4_0")
+    assert library.unfinished() == {}
+
+
+def test_own_files_are_listed_once_each_and_a_lost_one_says_so(library, weights, tmp_path):
+    (tmp_path / "mine.gguf").write_bytes(weights)
+    own = [f"{tmp_path}/mine.gguf", f"{tmp_path}/./mine.gguf", f"{tmp_path}/lost.gguf", "qwen3.5-4b", ""]
+    mine, lost = (row for row in library.listing(PLAIN, own=own) if row.own)
+    assert (mine.name, mine.size, mine.fit.usable) == (own[0], len(weights), True)
+    assert (lost.installed, lost.fit.summary) == (False, "The file is not there.")

@@ -1,0 +1,118 @@
+"""One kind of control for each kind of value. Each reports a value once the user has finished choosing it."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFocusEvent, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit
+
+from app.host.setting_fields import SettingField
+from app.ui.theme import Theme
+
+Finished = Callable[[], None]
+
+_WIDE, _NARROW = 250, 120
+_LINES = 4
+
+
+class _Flag(QCheckBox):
+    edited = False
+
+    def __init__(self, finished: Finished) -> None:
+        super().__init__()
+        self.clicked.connect(lambda: finished())
+
+    def present(self, value: object) -> None:
+        self.setChecked(bool(value))
+
+    def entered(self) -> object:
+        return self.isChecked()
+
+
+class _Choice(QComboBox):
+    edited = False
+
+    def __init__(self, field: SettingField, finished: Finished) -> None:
+        super().__init__()
+        self._choices = field.choices
+        names: dict[object, str] = {None: field.about.unset, True: "On", False: "Off"}
+        self.addItems([names.get(choice, str(choice)) for choice in field.choices])
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumWidth(_NARROW)
+        self.activated.connect(lambda _: finished())
+
+    def present(self, value: object) -> None:
+        self.setCurrentIndex(self._choices.index(value))
+
+    def entered(self) -> object:
+        return self._choices[self.currentIndex()]
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling the page must not change a setting."""
+        event.ignore()
+
+
+class _Text(QLineEdit):
+    def __init__(self, field: SettingField, finished: Finished) -> None:
+        super().__init__()
+        self._field = field
+        self.setPlaceholderText(field.write(field.default) or field.about.unset)
+        self.setFixedWidth(_NARROW if field.kind == "number" else _WIDE)
+        self.editingFinished.connect(finished)
+
+    @property
+    def edited(self) -> bool:
+        return self.isModified()
+
+    def present(self, value: object) -> None:
+        if (text := self._field.write(value)) != self.text():
+            self.setText(text)
+            self.setCursorPosition(0)
+        self.setModified(False)
+
+    def entered(self) -> object:
+        return self._field.read(self.text())
+
+
+class _Lines(QPlainTextEdit):
+    def __init__(self, field: SettingField, theme: Theme, finished: Finished) -> None:
+        super().__init__()
+        self._field, self._finished = field, finished
+        self.setObjectName("settings_lines")
+        self.setFont(theme.monospace)
+        self.setTabChangesFocus(True)
+        self.setPlaceholderText(field.about.unset)
+        self.setFixedSize(_WIDE, _LINES * self.fontMetrics().lineSpacing() + 16)
+
+    @property
+    def edited(self) -> bool:
+        return self.document().isModified()
+
+    def present(self, value: object) -> None:
+        if (text := self._field.write(value)) != self.toPlainText():
+            self.setPlainText(text)
+        self.document().setModified(False)
+
+    def entered(self) -> object:
+        return self._field.read(self.toPlainText())
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self.edited and event.reason() != Qt.FocusReason.PopupFocusReason:
+            self._finished()
+
+
+Control = _Flag | _Choice | _Text | _Lines
+"""Each can `present` a value, and give the one `entered` or raise. `edited` means typing not yet taken."""
+
+
+def control_for(field: SettingField, theme: Theme, finished: Finished) -> Control:
+    match field.kind:
+        case "flag":
+            return _Flag(finished)
+        case "choice":
+            return _Choice(field, finished)
+        case "number" | "text":
+            return _Text(field, finished)
+        case "lines" | "table":
+            return _Lines(field, theme, finished)

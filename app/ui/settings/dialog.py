@@ -1,0 +1,161 @@
+"""The settings dialog. A change is saved, and takes effect, as soon as it is made."""
+
+import asyncio
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QListWidget, QStackedWidget
+
+from app.core.overrides import overrides
+from app.host.setting_fields import setting_fields
+from app.host.threads import in_thread
+from app.protocol.events import EngineStatus, RunFinished
+from app.ui.banner import Banner
+from app.ui.jobs import Jobs
+from app.ui.settings.form import SettingsForm
+from app.ui.settings.log_page import LogPage
+from app.ui.settings.models_page import ModelsPage
+from app.ui.stage import Stage
+from app.ui.widgets import button, column, row, styled
+
+MODELS, _LOG = "Models", "Engine log"
+
+
+class SettingsDialog(QDialog):
+    def __init__(self, stage: Stage, workspace: Path | None) -> None:
+        super().__init__(stage.window)
+        self._stage = stage
+        self._workspace = workspace
+        self._fields = setting_fields()
+        self._broken = Banner(stage.window.theme, "error")
+        self._failure = Banner(stage.window.theme, "error")
+        self._jobs = Jobs(self._failure)
+        self.setWindowTitle("Settings")
+        self.setAccessibleName("Settings")
+        self.setMinimumSize(720, 420)
+        self.resize(QSize(920, 660).boundedTo(self.screen().availableSize() * 0.88))
+
+        self._filter = QLineEdit()
+        self._filter.setAccessibleName("Filter settings")
+        self._filter.setPlaceholderText("Filter settings")
+        self._filter.textChanged.connect(self._apply_filter)
+        first, *others = dict.fromkeys(field.page for field in self._fields)
+        self._page_names = [first, MODELS, *others, _LOG]
+        self._page = first
+        self._pages = styled(QListWidget(), "settings_pages")
+        self._pages.setAccessibleName("Pages")
+        self._pages.addItems(self._page_names)
+        self._pages.currentTextChanged.connect(self._on_page_chosen)
+        self.open_file = button("Open settings.toml")
+        side = styled(QFrame(), "sidebar")
+        side.setFixedWidth(190)
+        navigation = column(side, (10, 14, 10, 12), 10)
+        for widget in (self._filter, self._pages, self.open_file):
+            navigation.addWidget(widget)
+
+        self._form = SettingsForm(stage, self._fields)
+        self._models = ModelsPage(stage, self._jobs)
+        self._models.log_requested.connect(partial(self.show_page, _LOG))
+        self._models.acting.connect(self._failure.clear)
+        self._log = LogPage(stage, self._jobs)
+        self._stack = QStackedWidget()
+        for page in (self._form, self._models, self._log):
+            self._stack.addWidget(page)
+        main = column(spacing=0)
+        for banner in (self._broken, self._failure):
+            main.addWidget(styled(banner, "settings_banner"))
+        main.addWidget(self._stack, 1)
+        layout = row(self, spacing=0)
+        layout.addWidget(side)
+        layout.addLayout(main, 1)
+        self.show_page(first)
+
+    async def run(self) -> None:
+        """Show it until the user closes it or this is cancelled. Then it is gone."""
+        maxwell, closed = self._stage.maxwell, asyncio.Event()
+        self.finished.connect(lambda _: closed.set())
+        with ExitStack() as ending:
+            ending.callback(self.deleteLater)
+            ending.callback(self.close)
+            maxwell.settings_listeners.append(self._follow_settings)
+            ending.callback(maxwell.settings_listeners.remove, self._follow_settings)
+            maxwell.downloads.listeners.append(self._models.follow)
+            ending.callback(maxwell.downloads.listeners.remove, self._models.follow)
+            async with self._jobs:
+                self._jobs.start(self._fill)
+                self._jobs.start(self._follow_engine)
+                self.show()
+                self._filter.setFocus()
+                await closed.wait()
+
+    def show_page(self, name: str) -> None:
+        self._pages.setCurrentRow(self._page_names.index(name))
+
+    def show_broken_file(self, problem: str) -> None:
+        """While there is a problem, nothing can be changed here."""
+        if problem:
+            self._broken.report(problem, fatal=True)
+        else:
+            self._broken.clear()
+            self._form.refresh()
+        self._form.setEnabled(not problem)
+
+    def done(self, result: int) -> None:
+        for each in self._form.rows:
+            each.take_typing()
+        super().done(result)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Find):
+            self._filter.setFocus()
+            self._filter.selectAll()
+        elif event.key() == Qt.Key.Key_Escape and self._filter.hasFocus() and self._filter.text():
+            self._filter.clear()
+        # Enter in a field must not press some button as well.
+        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            super().keyPressEvent(event)
+
+    async def _fill(self) -> None:
+        await self._form.build()
+        await self._mark_overrides()
+
+    async def _mark_overrides(self) -> None:
+        maxwell = self._stage.maxwell
+        trust = maxwell.agents.trust(self._workspace) if self._workspace else None
+        self._form.mark_overrides(await in_thread(partial(overrides, maxwell.settings, trust)))
+
+    async def _follow_engine(self) -> None:
+        state = self._stage.maxwell.status.state
+        with self._stage.maxwell.events.subscribe() as events:
+            async for event in events:
+                if isinstance(event, EngineStatus) and event.state != state:
+                    # The engine may have fetched a model for itself.
+                    state = event.state
+                    self._models.look_again()
+                elif isinstance(event, EngineStatus | RunFinished):
+                    self._models.present()
+
+    def _follow_settings(self) -> None:
+        self._form.refresh()
+        self._models.look_again()
+        self._jobs.start(self._mark_overrides)
+
+    def _on_page_chosen(self, name: str) -> None:
+        if not name:
+            return
+        self._page = name
+        self._filter.clear()
+        self._failure.clear()
+        self._stack.setCurrentWidget({MODELS: self._models, _LOG: self._log}.get(name, self._form))
+        self._form.show_only({field.key for field in self._fields if field.page == name})
+
+    def _apply_filter(self, query: str) -> None:
+        if query.strip():
+            self._pages.setCurrentRow(-1)
+            self._form.show_only({field.key for field in self._fields if field.matches(query)})
+            self._stack.setCurrentWidget(self._form)
+        else:
+            self.show_page(self._page)

@@ -1,0 +1,75 @@
+"""The rows of all settings, in their groups. It shows those of one page, or those that match a filter."""
+
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from app.host.setting_fields import SettingField
+from app.host.settings import About
+from app.ui.settings.field_row import FieldRow
+from app.ui.settings.pieces import Paragraph, ScrollingPage
+from app.ui.stage import Stage
+from app.ui.widgets import Line, column, rule
+
+
+class _Group(QWidget):
+    def __init__(self, stage: Stage, fields: Sequence[SettingField]) -> None:
+        super().__init__()
+        about = fields[0].group
+        layout = column(self, (0, 0, 0, 14), 0)
+        layout.addWidget(Line(about.title, "settings_heading"))
+        layout.addSpacing(3)
+        layout.addWidget(Paragraph(about.help))
+        layout.addSpacing(6)
+        layout.addWidget(rule())
+        self.rows = [FieldRow(stage, field) for field in fields]
+        for each in self.rows:
+            layout.addWidget(each)
+
+
+class SettingsForm(ScrollingPage):
+    def __init__(self, stage: Stage, fields: Sequence[SettingField]) -> None:
+        super().__init__("Settings")
+        self._stage = stage
+        self._fields = fields
+        self._groups: list[_Group] = []
+        self._wanted: Collection[str] = ()
+        self._nothing = Paragraph(look="muted")
+        self.content.addWidget(self._nothing)
+
+    @property
+    def rows(self) -> list[FieldRow]:
+        return [each for group in self._groups for each in group.rows]
+
+    async def build(self) -> None:
+        """A group at a time, so that the window stays live."""
+        grouped: dict[About, list[SettingField]] = {}
+        for field in self._fields:
+            grouped.setdefault(field.group, []).append(field)
+        for fields in grouped.values():
+            group = _Group(self._stage, fields)
+            self._groups.append(group)
+            self.content.addWidget(group)
+            self._arrange(group)
+            await asyncio.sleep(0.001)
+
+    def show_only(self, keys: Collection[str]) -> None:
+        self._wanted = keys
+        self._nothing.say("" if keys else "No setting matches.")
+        for group in self._groups:
+            self._arrange(group)
+        self.verticalScrollBar().setValue(0)
+
+    def refresh(self) -> None:
+        for each in self.rows:
+            each.refresh()
+
+    def mark_overrides(self, sources: Mapping[str, str]) -> None:
+        for each in self.rows:
+            each.set_override(sources.get(each.field.key, ""))
+
+    def _arrange(self, group: _Group) -> None:
+        for each in group.rows:
+            each.setVisible(each.field.key in self._wanted)
+        group.setVisible(any(each.field.key in self._wanted for each in group.rows))

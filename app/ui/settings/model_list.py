@@ -1,0 +1,53 @@
+"""The cards of the Models page, under their headings."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from app.ui.settings.model_card import ModelCard, ModelState
+from app.ui.theme import Theme
+from app.ui.widgets import Line, column, discard
+
+
+class ModelList(QWidget):
+    acted = Signal(object)
+    removal_requested = Signal(object)
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self._cards: dict[str, ModelCard] = {}
+        self._here, self._offered = Line("On this machine", "muted"), Line("To download", "muted")
+        self._order: list[QWidget] = []
+        self._layout = column(self)
+
+    def present(self, states: Sequence[ModelState]) -> None:
+        """Cards are kept from one call to the next, and with them the keyboard's place."""
+        for name in self._cards.keys() - {state.name for state in states}:
+            discard(self._cards.pop(name))
+        here: list[QWidget] = []
+        offered: list[QWidget] = []
+        for state in sorted(states, key=lambda state: not state.installed):
+            card = self._cards.get(state.name) or self._add(state.name)
+            card.present(state)
+            in_catalogue = state.listing and not state.installed and not state.own
+            (offered if in_catalogue else here).append(card)
+        order = [self._here, *here, self._offered, *offered]
+        if order != self._order:
+            self._order = order
+            for place, widget in enumerate(order):
+                self._layout.removeWidget(widget)
+                self._layout.insertWidget(place, widget)
+            self._here.setVisible(bool(here))
+            self._offered.setVisible(bool(offered))
+            cards = (card for card in order if isinstance(card, ModelCard))
+            for first, second in pairwise(each for card in cards for each in (card.act, card.remove)):
+                self.setTabOrder(first, second)
+
+    def _add(self, name: str) -> ModelCard:
+        card = self._cards[name] = ModelCard(self._theme)
+        card.acted.connect(self.acted)
+        card.removal_requested.connect(self.removal_requested)
+        return card

@@ -1,0 +1,153 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QDialog
+
+from app.host.files import write_atomically
+from app.host.permissions import Permissions
+from app.host.setting_fields import setting_fields
+from app.host.settings import SettingsFile, setting_names
+from app.host.trust import Trust
+from app.ui.theme import DARK
+from tests.support.scripted import call
+from tests.ui.desk import buttons, text_in, until, visible
+from tests.ui.settings.driving import settings_of
+
+
+def saved(folders):
+    return SettingsFile(folders.settings).load()
+
+
+def something_else(field, url):
+    """Text for a value that is allowed and is not the default."""
+    if field.key.endswith(("base_url", "searxng")):
+        return url
+    if field.kind == "number":
+        return str(field.default * 1.2 if isinstance(field.default, float) else (field.default or 0) + 8)
+    return {"text": "other", "lines": "host:1", "table": 'python = ["a b", "c"]'}[field.kind]
+
+
+async def test_every_key_has_a_control_that_saves_it_shows_it_and_resets_it(
+    opened, folders, server, monkeypatch, tmp_path
+):
+    monkeypatch.chdir(tmp_path)
+    async with opened() as desk:
+        async with settings_of(desk) as dialog:
+            assert sorted(dialog.rows) == sorted(setting_names())
+            for field in setting_fields():
+                control = dialog.reach(field.key)
+                assert control.isVisible()
+                assert field.about.title in control.accessibleName()
+                if isinstance(control, QCheckBox):
+                    QTest.keyClick(control, Qt.Key.Key_Space)
+                elif isinstance(control, QComboBox):
+                    QTest.keyClick(control, Qt.Key.Key_Down)
+                else:
+                    text = "2048" if field.key.endswith("context_size") else something_else(field, server.url)
+                    dialog.enter(field.key, text)
+            await until(
+                lambda: all(
+                    f.value_in(stored) != f.default for stored in [saved(folders)] for f in setting_fields()
+                )
+            )
+        stored = saved(folders)
+        async with settings_of(desk) as dialog:
+            for row in dialog.rows.values():
+                field = row.field
+                assert dialog.reach(field.key).entered() == field.value_in(stored)
+                await desk.click(f"Reset {field.group.title}: {field.about.title}", row)
+                assert row.control.entered() == field.default
+            await until(lambda: not folders.settings.read_text().strip())
+
+
+async def test_a_wrong_value_is_explained_beside_its_field_and_not_saved(opened, folders, configure):
+    configure("[web]\ntimeout = 5  # mine\n")
+    async with opened() as desk, settings_of(desk) as dialog:
+        row = dialog.rows["web.timeout"]
+        dialog.enter("web.timeout", "9000", Qt.Key.Key_Return)
+        assert "less than or equal to 600" in text_in(row)
+        assert saved(folders).web.timeout == 5
+        dialog.enter("web.timeout", "9", Qt.Key.Key_Return)
+        await until(lambda: folders.settings.read_text() == "[web]\ntimeout = 9  # mine\n")
+        assert "600" not in text_in(row)
+        assert dialog.widget.isVisible()
+
+
+async def test_typing_is_saved_when_the_dialog_is_closed_on_it(opened, folders):
+    async with opened() as desk:
+        async with settings_of(desk) as dialog:
+            dialog.enter("terminal.shell", "fish", Qt.Key.Key_Escape)
+        await until(lambda: saved(folders).terminal.shell == "fish")
+
+
+async def test_the_filter_finds_keys_on_every_page(opened):
+    async with opened() as desk, settings_of(desk) as dialog:
+        general = dialog.shown
+        desk.type("CONTEXT_size")
+        assert dialog.shown == ["engine.context_size", "endpoint.context_size", "fast.context_size"]
+        desk.type(" zzz")
+        assert "No setting matches." in text_in(dialog.widget)
+        desk.press(Qt.Key.Key_Escape)
+        assert dialog.shown == general
+
+
+async def test_tab_reaches_each_control_of_a_page_in_order(opened):
+    async with opened() as desk, settings_of(desk) as dialog:
+        dialog.go_to("Engine")
+        dialog.widget.open_file.setFocus()
+        for key in dialog.shown:
+            desk.press(Qt.Key.Key_Tab)
+            assert QApplication.focusWidget() is dialog.rows[key].control
+
+
+async def test_keys_that_the_environment_or_the_folder_overrides_are_marked(opened, folders, project):
+    (project / ".maxwell").mkdir()
+    (project / ".maxwell/settings.toml").write_text("[context]\nkeep_messages = 2\n")
+    trust = Trust(Permissions(folders, project), project)
+    trust.give(trust.offered())
+    async with opened() as desk, settings_of(desk) as dialog:
+        dialog.go_to("Context")
+        await until(lambda: "Overridden by this folder's" in text_in(dialog.rows["context.keep_messages"]))
+        assert "Overridden" not in text_in(dialog.rows["context.compact_at"])
+        dialog.go_to("Servers")
+        assert "Overridden by MAXWELL_BASE_URL" in text_in(dialog.rows["endpoint.base_url"])
+
+
+async def test_edits_by_hand_are_followed_however_they_are_saved(opened, folders, server, theme):
+    server.script(call("write", path="a.txt", content="x"))
+    async with opened() as desk:
+        changes = []
+        desk.window.requests.settings_changed.connect(lambda: changes.append(theme.mode))
+        folders.settings.write_text('theme = "light"')
+        await until(lambda: changes == ["light"])
+        write_atomically(folders.settings, b'theme = "dark"')
+        await until(lambda: theme.colours == DARK)
+        folders.settings.write_text('approve = "ask"')
+        await until(lambda: changes == ["light", "dark", "system"])
+        desk.send("go")
+        await until(lambda: buttons(desk.window, "Deny"))
+
+
+async def test_a_broken_file_is_reported_and_left_alone_until_it_is_mended(opened, folders, configure):
+    async with opened() as desk, settings_of(desk) as dialog:
+        control = dialog.reach("web.timeout")
+        configure("[web]\ntimeout = ")
+        dialog.enter("web.timeout", "7")
+        await until(lambda: "Not saved" in text_in(dialog.rows["web.timeout"]) and not control.isEnabled())
+        assert "is not valid TOML" in text_in(desk.chat)
+        assert folders.settings.read_text() == "[web]\ntimeout = "
+        configure("[web]\ntimeout = 3")
+        await until(lambda: control.isEnabled() and control.text() == "3")
+        assert "TOML" not in text_in(desk.window)
+
+
+async def test_it_opens_once_and_hands_the_file_to_the_editor(opened, folders):
+    async with opened() as desk:
+        places = []
+        desk.window.requests.open_place.connect(places.append)
+        desk.press(Qt.Key.Key_Comma, Qt.KeyboardModifier.ControlModifier)
+        desk.window.requests.open_settings.emit()
+        await desk.click("Open settings.toml", await desk.dialog())
+        await until(lambda: places)
+        assert places[0].path == folders.settings
+        assert folders.settings.exists()
+        assert not visible(desk.window, QDialog)
