@@ -1,0 +1,1 @@
+"""What a terminal does with bytes, keys and clicks. Nothing here imports Qt."""
