@@ -35,7 +35,7 @@ class Link(NamedTuple):
         return bool(_WEB.fullmatch(self.target))
 
 
-def links_in(screen: Screen, line: Line) -> Iterator[Link]:
+def _links_in(screen: Screen, line: Line) -> Iterator[Link]:
     """Those that the program marked come first. Whether a path names a file is for `locate` to say."""
     for number in range(line.whole.start.row, line.whole.end.row + 1):
         start = 0
@@ -60,7 +60,17 @@ def links_in(screen: Screen, line: Line) -> Iterator[Link]:
 
 
 def link_at(screen: Screen, point: Point) -> Link | None:
-    return next((link for link in links_in(screen, Line(screen, point.row)) if link.span.holds(point)), None)
+    return next((link for link in _links_in(screen, Line(screen, point.row)) if link.span.holds(point)), None)
+
+
+def links_within(screen: Screen, span: Span) -> list[Link]:
+    found: list[Link] = []
+    row = span.start.row
+    while row <= span.end.row:
+        line = Line(screen, row)
+        found += _links_in(screen, line)
+        row = line.whole.end.row + 1
+    return found
 
 
 def _without_punctuation(address: str) -> str:

@@ -19,7 +19,7 @@ CursorShape = Literal["block", "underline", "bar"]
 _LINKS_KEPT = 500
 _TITLE_LIMIT = 200
 # pyte's table is the Linux console's, which also replaces some punctuation and has a shade for "h".
-_LINE_DRAWING = charsets.LAT1_MAP[:0x5F] + charsets.VT100_MAP[0x5F:0x7F].replace("░", "␤")
+_LINE_DRAWING = charsets.LAT1_MAP[:0x5F] + " " + charsets.VT100_MAP[0x60:0x7F].replace("░", "␤")
 _SHAPES: tuple[CursorShape, ...] = ("block", "block", "block", "underline", "underline", "bar", "bar")
 
 
