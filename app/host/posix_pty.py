@@ -26,9 +26,13 @@ _WATCHER = f'read _; sleep {_GRACE_SECONDS}; kill -s KILL -- "-$1"'
 class Pty:
     """`read`, `write`, `wait` and `close` block, and may each run on a thread of their own."""
 
-    def __init__(self, command: list[str], folder: Path, environment: dict[str, str], columns: int, lines: int) -> None:
+    def __init__(
+        self, command: list[str], folder: Path, environment: dict[str, str], columns: int, lines: int
+    ) -> None:
         prepare = partial(_prepare_child, folder)
-        self._process = PtyProcess.spawn(command, env=environment, preexec_fn=prepare, dimensions=(lines, columns))
+        self._process = PtyProcess.spawn(
+            command, env=environment, preexec_fn=prepare, dimensions=(lines, columns)
+        )
         # `close` below does the closing. Left to itself, ptyprocess would sleep in the garbage collector.
         self._process.closed = True
         self.pid: int = self._process.pid
@@ -82,7 +86,9 @@ class Pty:
     def wait(self) -> int:
         """The exit status, as a shell would give it."""
         self._reaper.join()
-        status: int = 128 + self._process.signalstatus if self._process.signalstatus else self._process.exitstatus
+        status: int = (
+            128 + self._process.signalstatus if self._process.signalstatus else self._process.exitstatus
+        )
         return status
 
     def close(self) -> None:
@@ -104,7 +110,14 @@ def _prepare_child(folder: Path) -> None:
     # ptyprocess reports a failure only from here. With its own `cwd`, the forked Maxwell would run on.
     os.chdir(folder)
     # What Python or its parent ignores would stay ignored, and Ctrl+C or `yes | head` would then misbehave.
-    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGPIPE, signal.SIGTSTP, signal.SIGXFSZ):
+    for number in (
+        signal.SIGINT,
+        signal.SIGQUIT,
+        signal.SIGHUP,
+        signal.SIGPIPE,
+        signal.SIGTSTP,
+        signal.SIGXFSZ,
+    ):
         signal.signal(number, signal.SIG_DFL)
     # Backspace is to remove a whole character, not its last byte.
     settings = termios.tcgetattr(0)

@@ -17,7 +17,16 @@ else:
 _REMEDY = "Correct terminal.shell in the settings, or empty it to use the system's shell."
 _IDENTITY = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "Maxwell"}
 # These describe the terminal that Maxwell itself was started from.
-_OUTER_TERMINAL = ("COLUMNS", "LINES", "TERMCAP", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "STY", "WINDOWID")
+_OUTER_TERMINAL = (
+    "COLUMNS",
+    "LINES",
+    "TERMCAP",
+    "TERM_PROGRAM_VERSION",
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    "WINDOWID",
+)
 
 
 def shell_command(setting: str) -> list[str]:

@@ -16,7 +16,9 @@ assert sys.platform == "win32"
 class Pty:
     """pywinpty's own `PtyProcess` is not used, because it relays the output through a listening socket."""
 
-    def __init__(self, command: list[str], folder: Path, environment: dict[str, str], columns: int, lines: int) -> None:
+    def __init__(
+        self, command: list[str], folder: Path, environment: dict[str, str], columns: int, lines: int
+    ) -> None:
         arguments = " " + subprocess.list2cmdline(command[1:]) if command[1:] else None
         block = "".join(f"{name}={value}\0" for name, value in environment.items())
         try:

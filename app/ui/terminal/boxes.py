@@ -7,7 +7,9 @@ from functools import cache
 from PySide6.QtCore import QRect
 
 _ARMS = {"HORIZONTAL": ("LEFT", "RIGHT"), "VERTICAL": ("UP", "DOWN")}
-_SOLID_LINE = re.compile(r"BOX DRAWINGS (LIGHT|HEAVY) (?:ARC )?((?:(?:UP|DOWN|LEFT|RIGHT|HORIZONTAL|VERTICAL)(?: AND |$))+)")
+_SOLID_LINE = re.compile(
+    r"BOX DRAWINGS (LIGHT|HEAVY) (?:ARC )?((?:(?:UP|DOWN|LEFT|RIGHT|HORIZONTAL|VERTICAL)(?: AND |$))+)"
+)
 
 
 @cache

@@ -68,7 +68,9 @@ class Canvas(QWidget):
     def point_at(self, position: QPoint) -> Point:
         """The nearest in view. Its column may be one past the last."""
         line, column = self.cells.cell_at(position)
-        return Point(self.top + min(max(line, 0), self.grid.lines - 1), min(max(column, 0), self.grid.columns))
+        return Point(
+            self.top + min(max(line, 0), self.grid.lines - 1), min(max(column, 0), self.grid.columns)
+        )
 
     def set_font_size(self, points: float | None) -> None:
         self._font_size = points

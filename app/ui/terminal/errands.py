@@ -59,7 +59,11 @@ class Errands:
         """For the keyboard: the links in view, latest first."""
         links = list({link[1:]: link for link in reversed(links_within(view.grid, view.in_view))}.values())
         entries = [
-            Entry(link.target + (f":{link.line}" if link.line else ""), (link, path), short_path(path.parent) if path else "")
+            Entry(
+                link.target + (f":{link.line}" if link.line else ""),
+                (link, path),
+                short_path(path.parent) if path else "",
+            )
             for link, path in zip(links, await view.shell.files_of(links), strict=True)
             if path or link.is_web
         ]

@@ -12,7 +12,9 @@ _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 _MAC = sys.platform == "darwin"
 # On macOS Qt calls the Command key Control, and the Control key Meta.
 _CONTROL, _SYSTEM = (
-    (_Modifier.MetaModifier, _Modifier.ControlModifier) if _MAC else (_Modifier.ControlModifier, _Modifier.MetaModifier)
+    (_Modifier.MetaModifier, _Modifier.ControlModifier)
+    if _MAC
+    else (_Modifier.ControlModifier, _Modifier.MetaModifier)
 )
 _HELD = ((_Modifier.ShiftModifier, Held.SHIFT), (_Modifier.AltModifier, Held.ALT), (_CONTROL, Held.CONTROL))
 _NAMES: dict[int, str] = {_Key[f"Key_{name}"]: name for name in NAMED_KEYS}

@@ -28,7 +28,9 @@ class CellPainter:
         self.height = math.ceil(metrics.height()) + 1
         self._baseline = round(metrics.ascent() + (self.height - metrics.height()) / 2)
         self._fonts = {
-            (bold, italic): self._spaced(font, bold, italic) for bold in (False, True) for italic in (False, True)
+            (bold, italic): self._spaced(font, bold, italic)
+            for bold in (False, True)
+            for italic in (False, True)
         }
 
     def _spaced(self, plain: QFont, bold: bool, italic: bool) -> QFont:

@@ -1,22 +1,22 @@
 """The terminals of a folder, each under its tab."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QClipboard
 from PySide6.QtWidgets import QApplication, QStackedWidget, QTabBar
 
 from app.host.settings import Settings
 from app.host.threads import cancel_and_wait
 from app.ui.jobs import Jobs
+from app.ui.terminal.errands import Errands
 from app.ui.terminal.shell import Shell
 from app.ui.terminal.view import TerminalView
-from app.ui.window import MainWindow
-from app.ui.terminal.errands import Errands
-from PySide6.QtGui import QClipboard
-from collections.abc import Awaitable, Callable
 from app.ui.widgets import IconButton, discard, no_mnemonic, plain_tip, styled
+from app.ui.window import MainWindow
 
 _TITLE_WIDTH = 170
 
@@ -57,6 +57,7 @@ class TerminalPanel(QStackedWidget):
             primary = QClipboard.Mode.Selection
             view.pointer.selected.connect(lambda: self.run(partial(self.errands.copy, mode=primary)))
             view.pointer.middle_clicked.connect(lambda: self.run(partial(self.errands.paste, mode=primary)))
+        view.addActions(self.actions())
         self.addWidget(view)
         close = IconButton(self._theme, "cross", "Close this terminal", size=18)
         close.setFocusPolicy(Qt.FocusPolicy.NoFocus)

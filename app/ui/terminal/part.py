@@ -53,16 +53,40 @@ class TerminalPart(Part):
 
         add(10, "&Go to Terminal", self._go, keys_for("Ctrl+`", mac="Meta+`"))
         add(10, "Show or &Hide Terminal", self._toggle, "Ctrl+J")
-        new = add(10, "&New Terminal", self._new, (keys_for("Ctrl+Shift+`", mac="Meta+Shift+`"), keys_for("Ctrl+~", mac="Meta+~")))
-        ask = within(20, "Ask &Max About This Output", lambda panel: panel.run(panel.errands.ask_max), "Ctrl+Shift+I")
-        link = within(20, "&Open Link…", lambda panel: panel.run(panel.errands.choose_link), "Ctrl+Shift+U")
-        copy = within(30, "&Copy", lambda panel: panel.run(panel.errands.copy), keys_for("Ctrl+Shift+C", mac="Ctrl+C"), "Ctrl+Ins")
-        paste = within(30, "&Paste", lambda panel: panel.run(panel.errands.paste), keys_for("Ctrl+Shift+V", mac="Ctrl+V"), "Shift+Ins")
+        new = add(
+            10,
+            "&New Terminal",
+            self._new,
+            (keys_for("Ctrl+Shift+`", mac="Meta+Shift+`"), keys_for("Ctrl+~", mac="Meta+~")),
+        )
+        ask = within(
+            20, "Ask &Max About This Output", lambda panel: panel.run(panel.errands.ask_max), "Ctrl+Shift+I"
+        )
+        link = within(20, "&Open Link…", lambda panel: panel.run(panel.errands.choose_link), "Ctrl+Shift+O")
+        copy = within(
+            30,
+            "&Copy",
+            lambda panel: panel.run(panel.errands.copy),
+            keys_for("Ctrl+Shift+C", mac="Ctrl+C"),
+            "Ctrl+Ins",
+        )
+        paste = within(
+            30,
+            "&Paste",
+            lambda panel: panel.run(panel.errands.paste),
+            keys_for("Ctrl+Shift+V", mac="Ctrl+V"),
+            "Shift+Ins",
+        )
         everything = within(30, "Select &All", lambda panel: panel.current and panel.current.select_all())
         clear = within(30, "C&lear", lambda panel: panel.current and panel.current.clear(), "Ctrl+Shift+K")
         within(40, "Ne&xt Terminal", lambda panel: panel.step(1), "Ctrl+PgDown")
         within(40, "P&revious Terminal", lambda panel: panel.step(-1), "Ctrl+PgUp")
-        close = within(40, "Clo&se Terminal", lambda panel: panel.current and panel.end(panel.current), keys_for("Ctrl+Shift+W", mac="Ctrl+W"))
+        close = within(
+            40,
+            "Clo&se Terminal",
+            lambda panel: panel.current and panel.end(panel.current),
+            keys_for("Ctrl+Shift+W", mac="Ctrl+W"),
+        )
 
         for group in ((copy, paste, everything), (ask, link), (clear, new, close)):
             self._menu.addActions(group)
@@ -116,6 +140,7 @@ class TerminalPart(Part):
         panel = TerminalPanel(self._window, self._stage.jobs)
         panel.emptied.connect(self._hide)
         panel.menu_requested.connect(self._menu.popup)
+        panel.addActions(self._dock.actions())
         self._dock.set_panel(panel)
         header = self._dock.header
         header.setStretchFactor(self._dock.title, 0)

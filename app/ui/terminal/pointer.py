@@ -18,7 +18,11 @@ from app.ui.terminal.keys import held_in
 from app.ui.widgets import plain_tip
 
 _Mouse = Qt.MouseButton
-_BUTTONS = {_Mouse.LeftButton: Button.LEFT, _Mouse.MiddleButton: Button.MIDDLE, _Mouse.RightButton: Button.RIGHT}
+_BUTTONS = {
+    _Mouse.LeftButton: Button.LEFT,
+    _Mouse.MiddleButton: Button.MIDDLE,
+    _Mouse.RightButton: Button.RIGHT,
+}
 _UNITS: tuple[Unit, ...] = ("cell", "word", "line")
 _HOW_TO_OPEN = "Cmd+click" if sys.platform == "darwin" else "Ctrl+click"
 _NOTCH = 120
@@ -99,11 +103,15 @@ class Pointer(QObject):
             for _ in range(abs(steps)):
                 self._report(Button.WHEEL_UP if steps > 0 else Button.WHEEL_DOWN, event)
         elif self._screen.alternate:
-            self._canvas.shell.send(named_key(self._screen, "Up" if steps > 0 else "Down").encode() * abs(steps))
+            self._canvas.shell.send(
+                named_key(self._screen, "Up" if steps > 0 else "Down").encode() * abs(steps)
+            )
         else:
             self._canvas.scroll_by(-steps)
 
-    def _report(self, button: Button, event: QSinglePointEvent, *, moved: bool = False, up: bool = False) -> None:
+    def _report(
+        self, button: Button, event: QSinglePointEvent, *, moved: bool = False, up: bool = False
+    ) -> None:
         row, column = self._canvas.point_at(event.position().toPoint())
         place = (min(column, self._screen.columns - 1), row - self._canvas.top)
         if report := mouse_report(self._screen, button, *place, held_in(event), moved=moved, up=up):
@@ -111,7 +119,10 @@ class Pointer(QObject):
 
     def _begin_selecting(self, position: QPoint, *, extending: bool) -> None:
         (before, place), now = self._clicked, time.monotonic()
-        again = now - before < QApplication.doubleClickInterval() / 1000 and (position - place).manhattanLength() < 5
+        again = (
+            now - before < QApplication.doubleClickInterval() / 1000
+            and (position - place).manhattanLength() < 5
+        )
         self._clicks, self._clicked = (self._clicks + 1) % len(_UNITS) if again else 0, (now, position)
         if extending and self._canvas.selection:
             self._extend(position)
@@ -145,7 +156,9 @@ class Pointer(QObject):
                 self._jobs.start(partial(self._check, link))
 
     async def _check(self, link: Link) -> None:
-        target: str | Path | None = link.target if link.is_web else (await self._canvas.shell.files_of([link]))[0]
+        target: str | Path | None = (
+            link.target if link.is_web else (await self._canvas.shell.files_of([link]))[0]
+        )
         if target and link is self._link:
             self._show(link, f"{target}\n{_HOW_TO_OPEN} to open")
 

@@ -105,7 +105,9 @@ class Shell(QObject):
     async def _start(self, setting: str) -> Pty:
         command = await in_thread(partial(shell_command, setting))
         self._name = Path(command[0]).stem
-        self._pty = await in_thread(partial(start_shell, command, self._folder, self.screen.columns, self.screen.lines))
+        self._pty = await in_thread(
+            partial(start_shell, command, self._folder, self.screen.columns, self.screen.lines)
+        )
         self._pty.resize(self.screen.columns, self.screen.lines)
         self.changed.emit()
         return self._pty

@@ -7,12 +7,14 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import (
+    QAction,
     QContextMenuEvent,
     QDragEnterEvent,
     QDropEvent,
     QFocusEvent,
     QInputMethodEvent,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QWheelEvent,
 )
@@ -41,7 +43,9 @@ class TerminalView(Canvas):
         self.setAccessibleDescription("Tab goes to the shell. F6 leaves the terminal.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled)
-        self.setInputMethodHints(Qt.InputMethodHint.ImhNoAutoUppercase | Qt.InputMethodHint.ImhNoPredictiveText)
+        self.setInputMethodHints(
+            Qt.InputMethodHint.ImhNoAutoUppercase | Qt.InputMethodHint.ImhNoPredictiveText
+        )
         self.setAcceptDrops(True)
         self.refreshed.connect(self._place_input_method)
 
@@ -79,9 +83,14 @@ class TerminalView(Canvas):
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            event.setAccepted(not is_the_windows(event))
+            event.setAccepted(self._action_for(event) is not None or not is_the_windows(event))
             return True
         return super().event(event)
+
+    def _action_for(self, event: QKeyEvent) -> QAction | None:
+        """The widget's own come before the window's. Qt would run neither of two that have the same key."""
+        pressed = QKeySequence(event.keyCombination())
+        return next((action for action in self.actions() if pressed in action.shortcuts()), None)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return False
@@ -94,7 +103,9 @@ class TerminalView(Canvas):
             Qt.Key.Key_Home: -everything,
             Qt.Key.Key_End: everything,
         }
-        if held_in(event) == Held.SHIFT and event.key() in scrolls and not self.grid.alternate:
+        if action := self._action_for(event):
+            action.trigger()
+        elif held_in(event) == Held.SHIFT and event.key() in scrolls and not self.grid.alternate:
             self.scroll_by(scrolls[event.key()])
         elif text := text_for(self.grid, event):
             self.type(text)
@@ -155,7 +166,9 @@ class TerminalView(Canvas):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [address.toLocalFile() for address in event.mimeData().urls() if address.isLocalFile()]
-        self.paste("".join((f'"{path}"' if sys.platform == "win32" else shlex.quote(path)) + " " for path in paths))
+        self.paste(
+            "".join((f'"{path}"' if sys.platform == "win32" else shlex.quote(path)) + " " for path in paths)
+        )
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         self.setFocus()

@@ -44,7 +44,9 @@ def named_key(screen: Screen, name: str, held: Held = Held.NOTHING) -> str:
     if letter := _LETTERED_KEYS.get(name):
         if held:
             return f"\x1b[1;{held + 1}{letter}"
-        return ("\x1b[" if name in _CURSOR_KEYS and not screen.has(Mode.APPLICATION_CURSOR) else "\x1bO") + letter
+        return (
+            "\x1b[" if name in _CURSOR_KEYS and not screen.has(Mode.APPLICATION_CURSOR) else "\x1bO"
+        ) + letter
     text = "\b" if name == "Backspace" and Held.CONTROL in held else _TEXT_KEYS[name]
     if text == "\r" and modes.LNM in screen.mode:
         text = "\r\n"
@@ -68,10 +70,21 @@ def wants_mouse(screen: Screen) -> bool:
 
 
 def mouse_report(
-    screen: Screen, button: Button, column: int, line: int, held: Held, *, moved: bool = False, up: bool = False
+    screen: Screen,
+    button: Button,
+    column: int,
+    line: int,
+    held: Held,
+    *,
+    moved: bool = False,
+    up: bool = False,
 ) -> bytes:
     """Empty if the program has not asked for this. `column` and `line` count from 0."""
-    if moved and not screen.has(Mode.MOUSE_MOVES) and (button is Button.NONE or not screen.has(Mode.MOUSE_DRAGS)):
+    if (
+        moved
+        and not screen.has(Mode.MOUSE_MOVES)
+        and (button is Button.NONE or not screen.has(Mode.MOUSE_DRAGS))
+    ):
         return b""
     if screen.has(Mode.MOUSE_PRESSES):
         if up:

@@ -224,7 +224,9 @@ class Grid(pyte.Screen):
 
     def cursor_down(self, count: int | None = None) -> None:
         bottom = self.region[1]
-        self.cursor.y = min(self.cursor.y + (count or 1), bottom if self.cursor.y <= bottom else self.lines - 1)
+        self.cursor.y = min(
+            self.cursor.y + (count or 1), bottom if self.cursor.y <= bottom else self.lines - 1
+        )
         self.ensure_hbounds()
 
     def tab(self, count: int = 0) -> None:

@@ -38,7 +38,9 @@ _SEQUENCES = pyte.Stream.csi | {
     ">c": "report_version",
 }
 # How many parameters a function takes, where that is not one.
-_TAKEN = {"H": 2, "f": 2, "r": 2, "s": 0, "u": 0, "!p": 0, ">c": 0} | dict.fromkeys(("h", "l", "?h", "?l"), 32)
+_TAKEN = {"H": 2, "f": 2, "r": 2, "s": 0, "u": 0, "!p": 0, ">c": 0} | dict.fromkeys(
+    ("h", "l", "?h", "?l"), 32
+)
 
 _TOKEN = re.compile(
     rf"([^\x00-\x1f\x7f-\x9f]{{1,1024}})|\x1b\[([ -?]{{0,{_SEQUENCE_LIMIT}}}[@-~])|(.)", re.DOTALL

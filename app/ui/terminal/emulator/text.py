@@ -29,7 +29,8 @@ class Span(NamedTuple):
         if not self.start.row <= row <= self.end.row:
             return range(0)
         return range(
-            self.start.column if row == self.start.row else 0, self.end.column if row == self.end.row else width
+            self.start.column if row == self.start.row else 0,
+            self.end.column if row == self.end.row else width,
         )
 
     def holds(self, point: Point) -> bool:
