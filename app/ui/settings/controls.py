@@ -80,6 +80,7 @@ class _Lines(QPlainTextEdit):
         self._field, self._finished = field, finished
         self.setObjectName("settings_lines")
         self.setFont(theme.monospace)
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setTabChangesFocus(True)
         self.setPlaceholderText(field.about.unset)
         self.setFixedSize(_WIDE, _LINES * self.fontMetrics().lineSpacing() + 16)

@@ -47,6 +47,8 @@ class SettingsDialog(QDialog):
         self._page = first
         self._pages = styled(QListWidget(), "settings_pages")
         self._pages.setAccessibleName("Pages")
+        # Otherwise its rows are placed before the style sheet has made them taller.
+        self._pages.ensurePolished()
         self._pages.addItems(self._page_names)
         self._pages.currentTextChanged.connect(self._on_page_chosen)
         self.open_file = button("Open settings.toml")

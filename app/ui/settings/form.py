@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from PySide6.QtWidgets import QWidget
 
 from app.host.setting_fields import SettingField
-from app.host.settings import About
 from app.ui.settings.field_row import FieldRow
 from app.ui.settings.pieces import Paragraph, ScrollingPage
 from app.ui.stage import Stage
@@ -16,7 +15,7 @@ from app.ui.widgets import Line, column, rule
 class _Group(QWidget):
     def __init__(self, stage: Stage, fields: Sequence[SettingField]) -> None:
         super().__init__()
-        about = fields[0].group
+        about = fields[-1].group
         layout = column(self, (0, 0, 0, 14), 0)
         layout.addWidget(Line(about.title, "settings_heading"))
         layout.addSpacing(3)
@@ -44,9 +43,9 @@ class SettingsForm(ScrollingPage):
 
     async def build(self) -> None:
         """A group at a time, so that the window stays live."""
-        grouped: dict[About, list[SettingField]] = {}
+        grouped: dict[str, list[SettingField]] = {}
         for field in self._fields:
-            grouped.setdefault(field.group, []).append(field)
+            grouped.setdefault(field.group.title, []).append(field)
         for fields in grouped.values():
             group = _Group(self._stage, fields)
             self._groups.append(group)

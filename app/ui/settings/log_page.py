@@ -35,7 +35,6 @@ class LogPage(QWidget):
             Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
         )
         self._view.setMaximumBlockCount(_MOST_LINES)
-        self._view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         layout = column(self, MARGINS, 6)
         layout.addWidget(Line("Engine log", "settings_heading"))
         layout.addWidget(Line(short_path(self._path), "small", Qt.TextElideMode.ElideMiddle))

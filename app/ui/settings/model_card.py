@@ -16,7 +16,7 @@ from app.ui.textbox import TextBox
 from app.ui.theme import Theme
 from app.ui.widgets import Bar, IconButton, Line, button, column, restyle, row, short_path
 
-Verb = Literal["Download", "Resume", "Retry", "Pause", "Use", "Load", "Unload", ""]
+Verb = Literal["Download", "Resume", "Retry", "Pause", "Use", "Load", "Unload", "Cancel", ""]
 
 _FITS: dict[str, tuple[str, Tone]] = {
     "gpu": ("Fits on the GPU", "good"),
@@ -55,11 +55,16 @@ class ModelState:
         return bool(self.listing and self.listing.own)
 
     @property
+    def on_offer(self) -> bool:
+        """In the catalogue, and not installed."""
+        return bool(self.listing) and not self.installed and not self.own
+
+    @property
     def verb(self) -> Verb:
         if self.download:
             return "Pause" if self.download.state == "running" else "Retry"
         if self.role == "In use":
-            return "Unload"
+            return "Unload" if self.installed else "Cancel"
         if self.installed:
             return "Use" if not self.role else "Load" if self.local else ""
         return "" if self.own else "Download" if self.unfinished is None else "Resume"
@@ -152,7 +157,7 @@ class ModelCard(QFrame):
         if download and download.state == "running":
             done, total = download.done, download.total
             progress = f"{done / total:.0%}  ·  {download.detail}" if total else download.detail
-        elif state.unfinished is not None:
+        elif state.unfinished is not None and state.role != "In use":
             done, total = state.unfinished, state.listing.size if state.listing else 0
             progress = f"{format_size(done)} so far"
         self._bar.set_progress(done, total)

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from app.ui.settings.model_card import ModelCard, ModelState
 from app.ui.theme import Theme
 from app.ui.widgets import Line, column, discard
+
+# More new cards at once would stall the window.
+_BATCH = 3
 
 
 class ModelList(QWidget):
@@ -22,18 +25,28 @@ class ModelList(QWidget):
         self._here, self._offered = Line("On this machine", "muted"), Line("To download", "muted")
         self._order: list[QWidget] = []
         self._layout = column(self)
+        self._states: list[ModelState] = []
+        self._next_batch = QTimer(self, singleShot=True, interval=1)
+        self._next_batch.timeout.connect(self._arrange)
 
     def present(self, states: Sequence[ModelState]) -> None:
         """Cards are kept from one call to the next, and with them the keyboard's place."""
+        self._states = sorted(states, key=lambda state: (not state.installed, state.on_offer))
+        self._arrange()
+
+    def _arrange(self) -> None:
+        later = [state for state in self._states if state.name not in self._cards][_BATCH:]
+        if later:
+            self._next_batch.start()
+        states = [state for state in self._states if state not in later]
         for name in self._cards.keys() - {state.name for state in states}:
             discard(self._cards.pop(name))
         here: list[QWidget] = []
         offered: list[QWidget] = []
-        for state in sorted(states, key=lambda state: not state.installed):
+        for state in states:
             card = self._cards.get(state.name) or self._add(state.name)
             card.present(state)
-            in_catalogue = state.listing and not state.installed and not state.own
-            (offered if in_catalogue else here).append(card)
+            (offered if state.on_offer else here).append(card)
         order = [self._here, *here, self._offered, *offered]
         if order != self._order:
             self._order = order

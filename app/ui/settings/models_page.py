@@ -1,6 +1,7 @@
 """The Models page: this machine, the models that it has or could have, and what can be done with each."""
 
 import asyncio
+import os
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -115,7 +116,8 @@ class ModelsPage(ScrollingPage):
     def _states(self, found: Survey) -> list[ModelState]:
         status, downloads = self._maxwell.status, self._maxwell.downloads.current
         local = not smart_endpoint(self._maxwell.settings).base_url
-        loaded = status.model if local and status.state in ("loading", "ready") else ""
+        in_use = {"preparing": found.chosen, "loading": status.model, "ready": status.model}
+        loaded = in_use.get(status.state) if local else None
         listings = {listing.name: listing for listing in found.models}
         # A download's folder is named after the quant that was chosen for it, and in lower case.
         running = {name.lower() for name in downloads}
@@ -150,10 +152,12 @@ class ModelsPage(ScrollingPage):
             case "Pause":
                 await maxwell.downloads.stop(state.name)
             case "Use":
-                await maxwell.save_settings(model=state.name)
+                # A file that only `model` names would drop off the list.
+                own = [each.name for each in self._survey.models if each.own] if self._survey else []
+                await maxwell.save_settings(model=state.name, model_files=self._files_with(*own))
             case "Load":
                 maxwell.warm_up()
-            case "Unload":
+            case "Unload" | "Cancel":
                 await maxwell.unload_model()
 
     async def _remove(self, state: ModelState) -> None:
@@ -183,9 +187,7 @@ class ModelsPage(ScrollingPage):
     async def _add(self, name: str) -> None:
         maxwell = self._maxwell
         if path := await in_thread(partial(own_file, maxwell.folders, name)):
-            await maxwell.save_settings(
-                model_files=list(dict.fromkeys((*maxwell.settings.model_files, path)))
-            )
+            await maxwell.save_settings(model_files=self._files_with(path))
         else:
             name = await in_thread(partial(listed_name, maxwell.folders, name))
             maxwell.downloads.start(name)
@@ -199,6 +201,11 @@ class ModelsPage(ScrollingPage):
         with suppress(MaxwellError):
             self._remote_fits[name] = await in_thread(lambda: library.rate(name, detect_machine(), engine))
             self.present()
+
+    def _files_with(self, *paths: str) -> list[str] | None:
+        listed = self._maxwell.settings.model_files
+        known = {str(Path(os.path.expanduser(name))) for name in listed}  # noqa: PTH111 (it never raises)
+        return [*listed, *(path for path in paths if path not in known)] or None
 
     def _browse(self) -> None:
         dialog = QFileDialog(self.window(), "Add a Model", str(Path.home()), "GGUF models (*.gguf)")

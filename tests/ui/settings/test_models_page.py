@@ -92,6 +92,22 @@ async def test_the_users_own_file_is_listed_and_never_deleted(opened, weights, t
     assert mine.read_bytes() == weights
 
 
+async def test_a_file_stays_listed_after_a_switch_and_a_failed_load_is_explained(
+    opened, configure, monkeypatch, weights, tmp_path
+):
+    monkeypatch.delenv("MAXWELL_BASE_URL")
+    first, second = tmp_path / "first.gguf", tmp_path / "second.gguf"
+    first.write_bytes(weights)
+    second.write_bytes(weights)
+    configure(f"model = '{first}'\nmodel_files = ['{second}']")
+    async with opened() as desk, settings_of(desk, MODELS) as dialog:
+        await desk.click(f"Use {second}")
+        await until(
+            lambda: buttons(dialog.widget, f"Use {first}") and buttons(dialog.widget, f"Load {second}")
+        )
+        assert "The engine ended with status 1" in text_in(dialog.widget)
+
+
 async def test_the_engine_log_is_live_and_plain(opened, folders):
     log = folders.logs / "engine.log"
     async with opened() as desk, settings_of(desk, MODELS) as dialog:
