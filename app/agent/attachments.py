@@ -63,6 +63,7 @@ def check_attachable(files: Sequence[Path]) -> None:
 class Composer:
     workspace: Workspace
     today: Callable[[], date] = local_today
+    cued_tools: Callable[[str], str] = lambda _: ""
 
     def compose(
         self, text: str, files: Sequence[Path], earlier: Sequence[Message], room: int, sees: bool = False
@@ -98,6 +99,8 @@ class Composer:
                 attachments.append(attachment)
                 room -= len(attachment.text)
         attachments += editor_context(self.workspace, in_view, room)
+        if tools := self.cued_tools(text):
+            attachments.append(Attachment(kind="note", name="tools", text=tools))
         new = tuple(a for a in attachments if shown.get((a.kind, a.name)) != a)
         return UserMessage(text=text, attachments=new)
 

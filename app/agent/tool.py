@@ -1,7 +1,7 @@
 """What a tool is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
@@ -75,6 +75,8 @@ class Tool(ABC, Generic[A]):
     name: ClassVar[str]
     description: ClassVar[str]
     arguments: type[A]
+    cue: ClassVar[str | None] = None
+    """A regular expression. A user's message that matches it comes with this tool's description."""
 
     @abstractmethod
     def title(self, args: A) -> str:
@@ -82,6 +84,10 @@ class Tool(ABC, Generic[A]):
 
     def effects(self, args: A) -> Effects:
         return Effects()
+
+    def stands_in(self, args: Arguments) -> Mapping[str, object] | None:
+        """Its own arguments, if this call of an offered tool cannot work as it is and plainly means this tool."""
+        return None
 
     def preview(self, args: A) -> Display:
         """Exactly what the user is asked to approve. May block."""
@@ -103,8 +109,8 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     return {key: merged[key] for key in ("type", "description", "enum", "items") if key in merged}
 
 
-def signature(spec: ToolSpec) -> str:
+def signature(spec: ToolSpec, *, optional: bool = True) -> str:
     """As in `read(path, offset?, limit?)`."""
     required = spec.parameters["required"]
     names = (name if name in required else f"{name}?" for name in spec.parameters["properties"])
-    return f"{spec.name}({', '.join(names)})"
+    return f"{spec.name}({', '.join(names if optional else required)})"

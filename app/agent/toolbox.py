@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ from app.protocol.errors import MaxwellError
 from app.protocol.messages import ToolCall, ToolSpec
 
 _SEARCH_RESULTS = 6
+_CUE_LENGTH = 2000
 _FILLERS = frozenset(("all", "and", "any", "are", "can", "for", "its", "that", "the", "this", "tool", "what"))
 
 
@@ -51,8 +53,12 @@ class SearchTools(Tool[SearchArguments]):
         found = sorted(filter(score, self._tools), key=score, reverse=True)[:_SEARCH_RESULTS]
         if not found:
             return ToolResult(f"No match. There are: {', '.join(tool.name for tool in self._tools[:40])}.")
-        lines = (f"{signature(tool.spec())}: {tool.description}" for tool in found)
-        return ToolResult("Run these with call_tool:\n" + "\n".join(lines))
+        return ToolResult(_introduce(found))
+
+
+def _introduce(tools: Sequence[Tool[Any]], *, optional: bool = True) -> str:
+    lines = (f"{signature(tool.spec(), optional=optional)}: {tool.description}" for tool in tools)
+    return "\n".join(("Run these with call_tool:", *lines))
 
 
 def _unstringed(value: object) -> object:
@@ -84,6 +90,7 @@ class Invocation:
 class Toolbox:
     def __init__(self, offered: Sequence[Tool[Any]], searchable: Sequence[Tool[Any]]) -> None:
         self._offered = [*offered, SearchTools(searchable)]
+        self._searchable = searchable
         self._by_name = {_plain(tool.name): tool for tool in (*self._offered, *searchable)}
 
     def specs(self) -> tuple[ToolSpec, ...]:
@@ -105,7 +112,19 @@ class Toolbox:
         if tool is None:
             known = ", ".join(signature(spec) for spec in self.specs())
             raise MaxwellError(f"There is no tool {name[:80]!r}.", f"Use one of: {known}.")
-        return Invocation(tool, _validated(tool.arguments, given, tool.spec()))
+        args = _validated(tool.arguments, given, tool.spec())
+        for other in self._searchable if tool in self._offered else ():
+            if (meant := other.stands_in(args)) is not None:
+                with suppress(ValidationError):
+                    return Invocation(other, other.arguments.model_validate(meant))
+        return Invocation(tool, args)
+
+    def cued_by(self, text: str) -> str:
+        """The searchable tools that a user's message calls for, as `search_tools` would show them; or nothing."""
+        text = text[:_CUE_LENGTH]
+        cued = [tool for tool in self._searchable if tool.cue and re.search(tool.cue, text, re.IGNORECASE)]
+        # A small model fills in every argument that it is shown.
+        return _introduce(cued, optional=False) if cued else ""
 
     def in_proper_form(self, call: ToolCall) -> ToolCall:
         """The call as the model should have made it, which is what it will see and copy. Raises if it is invalid."""

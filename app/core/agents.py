@@ -101,4 +101,4 @@ class AgentBuilder:
         dispatcher = Dispatcher(
             toolbox, policy, self.approvals, artifacts, checkpointer, SaveOffer(self.approvals)
         )
-        return Agent(window, dispatcher, Composer(workspace, self.today))
+        return Agent(window, dispatcher, Composer(workspace, self.today, toolbox.cued_by))

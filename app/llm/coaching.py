@@ -20,6 +20,8 @@ _RETRY_TEMPERATURE = 0.9
 _MOST_QUOTABLE_LINES = 1500
 # How a shell says that the command itself is wrong.
 _MISTYPED = ("126", "127")
+# When one of these fails, the project's code is not to blame.
+_ERRAND = re.compile(r"Run (git|curl|wget|ls|cat|grep|rg|find|rm|mv|cp|mkdir|kill|pkill|which)\b[^;&]*$")
 _SAID_TO_FAIL = re.compile(r"`(([\w.-]+)[^`\n]*)` (?:still )?(?:fails|is failing|crashes)")
 _TEST_FILE = re.compile(r"(^|[/_.-])(test|spec|check)s?([/_.-]|$)", re.IGNORECASE)
 
@@ -62,6 +64,7 @@ class _History:
             match message:
                 case UserMessage():
                     history.request, history.turn = message.text, []
+                    history.searched |= any(each.name == "tools" for each in message.attachments)
                     history.files |= {
                         each.name: each.text for each in message.attachments if each.kind == "file"
                     }
@@ -90,7 +93,8 @@ class _History:
 
 def _check_failed(result: ToolMessage) -> bool:
     statuses = re.findall(r"^Exit status (\d+)", result.text, re.MULTILINE) if result.name == "bash" else []
-    return not result.ok and bool(statuses) and statuses[-1] not in _MISTYPED
+    no_check = _ERRAND.match(result.display.title) or "The sandbox " in result.text
+    return not (result.ok or no_check) and bool(statuses) and statuses[-1] not in _MISTYPED
 
 
 def nudge(result: ToolMessage) -> str:

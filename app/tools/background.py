@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Mapping
 from typing import Annotated
 from weakref import WeakKeyDictionary
 
@@ -12,7 +13,7 @@ from app.host.background import BackgroundProcess, ProcessTable
 from app.host.shell import Shell
 from app.host.threads import in_thread
 from app.protocol.messages import Display
-from app.tools.bash import one_line
+from app.tools.bash import BashArguments, one_line
 
 NAME = r"[\w.-]{1,40}"
 _Wait = Annotated[float, Field(ge=0)]
@@ -39,6 +40,7 @@ class StartProcess(Tool[StartArguments]):
     name = "start_process"
     description = "Start, launch or run a command in the background: a dev server, app, watcher or long job."
     arguments = StartArguments
+    cue = r"\bin the background\b|\b(start|launch|run)\b.{0,40}\bserver\b"
 
     def __init__(self, table: ProcessTable, shell: Shell) -> None:
         self._table = table
@@ -49,6 +51,13 @@ class StartProcess(Tool[StartArguments]):
 
     def effects(self, args: StartArguments) -> Effects:
         return Effects(command=args.command)
+
+    def stands_in(self, args: Arguments) -> Mapping[str, object] | None:
+        """bash would end at once what it has put in the background."""
+        line = isinstance(args, BashArguments) and re.fullmatch(
+            r"(?:[^&\n]|&&|>&)*[^&\\>\n]&", args.command.strip()
+        )
+        return {"command": line[0][:-1].strip()} if line else None
 
     def preview(self, args: StartArguments) -> Display:
         return Display(title="Run this command in the background?", body=args.command)
@@ -125,6 +134,7 @@ class StopProcess(Tool[StopArguments]):
     name = "stop_process"
     description = "Kill, end or shut down a background process, server or job, with all that it started."
     arguments = StopArguments
+    cue = r"\b(stop|kill|restart)\b.{0,40}\b(server|process)\b"
 
     def __init__(self, table: ProcessTable) -> None:
         self._table = table

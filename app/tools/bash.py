@@ -43,7 +43,10 @@ class Bash(Tool[BashArguments]):
         seconds = min(args.timeout or _DEFAULT_SECONDS, _LONGEST_SECONDS)
         outcome = await self._shell.granting(context.grants).run(args.command, seconds, context.output)
         if outcome.status is None:
-            verdict = f"Stopped after {seconds:g} seconds. Give a longer timeout if it needs more."
+            verdict = (
+                f"Stopped after {seconds:g} seconds. Give a longer timeout if it needs more, "
+                "or end the command with & if it should stay running."
+            )
         else:
             verdict = f"Exit status {outcome.status}: {'failed' if outcome.status else 'success'}."
         why = outcome.denial.reason if outcome.denial else ""

@@ -13,14 +13,16 @@ from app.host.sandbox.grants import Denial, Grant
 from app.host.sandbox.layout import PROTECTED, Layout
 from app.host.sandbox.toolchains import real
 
+_GIT_ADVICE = ' To commit, run just `git add FILES && git commit -m "MESSAGE"`. For more, find the git tool with search_tools.'
 _TAIL = 20_000
 _MOST_LINES = 20
-_UNWRITABLE = re.compile(r"read-only file system|EROFS|resource busy|operation not permitted", re.IGNORECASE)
+_UNWRITABLE = re.compile(r"read-only file system|\bEROFS\b|resource busy|operation not permitted", re.IGNORECASE)
 _UNREADABLE = re.compile(
-    r"permission denied|EACCES|no such file|ENOENT|not found|cannot find module", re.IGNORECASE
+    r"permission denied|\bEACCES\b|no such file|\bENOENT\b|not found|cannot find module", re.IGNORECASE
 )
 _OFFLINE = re.compile(
-    r"network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|failure in name resolution|UnknownHostException"
+    r"network is unreachable|failure in name resolution|UnknownHostException"
+    r"|\b(ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b"
     r"|(could not|couldn't|unable to) resolve (host|proxy)|name or service not known|nodename nor servname"
     r"|failed to lookup address|dial (tcp|udp).*lookup",
     re.IGNORECASE,
@@ -48,7 +50,8 @@ def diagnose(command: str, output: str, bounds: Bounds, layout: Layout) -> Denia
                 return denial
     if bounds.network:
         return None
-    if _REFUSED.search(tail):
+    # A client that was told to be quiet, as with `curl -s`, fails without a word.
+    if _REFUSED.search(tail) or not tail.strip():
         named = {int(port) for port in _PORT.findall(f"{command}\n{tail}")}
         for port in sorted(named.difference(bounds.ports).intersection(_listening())):
             reason = f"The sandbox keeps commands from the server on port {port}."
@@ -79,7 +82,7 @@ def _of_path(path: Path, writing: bool, bounds: Bounds, layout: Layout) -> Denia
         return Denial(f"The sandbox hides {path.name}{', which may hold secrets' if secret else ''}.", grant)
     if inside:
         name = next((part for part in path.parts if part in PROTECTED), None) if writing else None
-        advice = " Use the git tool, through search_tools." if name == ".git" else ""
+        advice = _GIT_ADVICE if name == ".git" else ""
         return Denial(f"The sandbox keeps {name} read-only.{advice}") if name else None
     if writing and access != "write" and not _is_program(path):
         target = next(above for above in (path, *path.parents) if os.access(above, os.F_OK))

@@ -22,6 +22,7 @@ _SERVICES = ("/run", "/var/run", "/tmp/.X11-unix")
 _KEYS = (".ssh", ".gnupg", ".aws", ".kube", ".docker", ".local/share/keyrings", "Library/Keychains")
 _DEPENDENCIES = ("node_modules", ".venv", "venv", "target", *PROTECTED)
 _MOST_ENTRIES = 500
+_MOST_FOLDERS = 300
 _IDLE_SECONDS = 30 * 24 * 3600
 
 
@@ -155,12 +156,17 @@ class Layout:
 
 
 def _near_the_top(root: Path) -> Iterator[Path]:
-    """The first two levels, less links. Walking the whole tree would cost more than most commands."""
-    for entry in _entries(root):
-        yield Path(entry.path)
-        if entry.name not in _DEPENDENCIES and entry.is_dir():
-            below = islice(_entries(Path(entry.path)), _MOST_ENTRIES)
-            yield from (Path(each.path) for each in below if each.name.startswith("."))
+    """All of the first level, and the dot files of the shallowest folders, less links.
+
+    Walking a large tree to its end would cost more than most commands. Keys further down are mostly tests' own.
+    """
+    folders = [root]
+    for folder in islice(folders, _MOST_FOLDERS):
+        for entry in islice(_entries(folder), None if folder == root else _MOST_ENTRIES):
+            if folder == root or entry.name.startswith("."):
+                yield Path(entry.path)
+            if entry.name not in _DEPENDENCIES and entry.is_dir():
+                folders.append(Path(entry.path))
 
 
 def _entries(folder: Path) -> Iterator[os.DirEntry[str]]:

@@ -14,6 +14,7 @@ from app.protocol.messages import Display
 from app.tools.git.changes import changed, named
 from app.tools.git.lasting import LastingGitTool, Plan
 from app.tools.git.repository import Repository, readable, without_passwords
+from app.tools.git.spoken import as_branch, as_push, git_commands
 
 # Neither an option, nor a refspec with its `+` for force and its `:` for deletion.
 _Name = Annotated[str, Field(max_length=250, pattern=r"^(\w[\w./+#-]*)?$")]
@@ -46,6 +47,9 @@ class GitBranch(LastingGitTool[BranchArguments]):
             lambda git: git.look("for-each-ref", row, "refs/heads", "refs/remotes")
         )
         return ToolResult(re.sub(r"(?m) +$", "", readable(output)) or "There are no branches yet.")
+
+    def stands_in(self, args: Arguments) -> Mapping[str, object] | None:
+        return as_branch(git_commands(args))
 
     def plan(self, args: BranchArguments, git: Repository) -> Plan:
         name = args.name
@@ -80,6 +84,7 @@ class GitPush(LastingGitTool[PushArguments]):
         "Push: upload or publish a branch's commits to a remote such as origin on GitHub. It never forces."
     )
     arguments = PushArguments
+    cue = r"\b(git push|push (it|this|that|them|to|the branch|my))\b"
     hooks = ("pre-push",)
 
     def title(self, args: PushArguments) -> str:
@@ -87,6 +92,9 @@ class GitPush(LastingGitTool[PushArguments]):
 
     def effects(self, args: PushArguments) -> Effects:
         return Effects(lasting="A push cannot be taken back.")
+
+    def stands_in(self, args: Arguments) -> Mapping[str, object] | None:
+        return as_push(git_commands(args))
 
     def plan(self, args: PushArguments, git: Repository) -> Plan:
         branch = args.branch or git.branch()

@@ -17,6 +17,7 @@ from app.tools.git.changes import changed, named, patch, untracked
 from app.tools.git.lasting import LastingGitTool, Plan
 from app.tools.git.looking import PathText
 from app.tools.git.repository import Repository
+from app.tools.git.spoken import as_commit, git_commands
 from app.workspace.workspace import is_secret
 
 _MOST_FILES = 2000
@@ -36,6 +37,7 @@ class CommitArguments(Arguments):
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000, pattern=r"^[^\x00]*$")
     ]
     paths: Annotated[tuple[PathText, ...], BeforeValidator(_listed)] = ()
+    new_files: bool = True
 
 
 class GitCommit(LastingGitTool[CommitArguments]):
@@ -53,6 +55,9 @@ class GitCommit(LastingGitTool[CommitArguments]):
     def effects(self, args: CommitArguments) -> Effects:
         return Effects(lasting="Undo does not take a commit back.")
 
+    def stands_in(self, args: Arguments) -> Mapping[str, object] | None:
+        return as_commit(git_commands(args))
+
     def plan(self, args: CommitArguments, git: Repository) -> Plan:
         head = git.head()
         files: list[str] = []
@@ -60,7 +65,7 @@ class GitCommit(LastingGitTool[CommitArguments]):
         if not args.paths and changed(git, ["--cached", head], [":/"]):
             lines, tree = patch(git, ["--cached", head], [":/"]), ""
         else:
-            files, left_out = self._files(args.paths, git, head)
+            files, left_out = self._files(args, git, head)
             lines, tree = _rehearse(git, head, files)
         note = f"Left out, as they may hold secrets: {named(left_out)}" if left_out else ""
         if not lines:
@@ -84,13 +89,15 @@ class GitCommit(LastingGitTool[CommitArguments]):
 
         return Plan(Display(title=title, body=body, format="diff"), carry_out, lines + tree)
 
-    def _files(self, paths: Sequence[str], git: Repository, head: str) -> tuple[list[str], list[str]]:
+    def _files(self, args: CommitArguments, git: Repository, head: str) -> tuple[list[str], list[str]]:
         """Those to commit, and the new secrets files that were not named themselves."""
+        paths = args.paths
         for path in paths:
             if not git.look(*_KNOWN_FILES, f"--with-tree={head}", "--", git.pathspec(path)):
                 raise MaxwellError(f"{path} matches no file, or only ignored ones.")
         specs = [git.pathspec(path) for path in paths or (".",)]
-        wanted, new = {self._workspace.resolve(path) for path in paths}, untracked(git, specs)
+        wanted = {self._workspace.resolve(path) for path in paths}
+        new = untracked(git, specs) if args.new_files else []
         left_out = [name for name in new if is_secret(Path(name)) and git.top / name not in wanted]
         files = sorted({*changed(git, [head], specs), *new} - set(left_out))
         if len(files) > _MOST_FILES:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints
@@ -11,6 +12,7 @@ from app.agent.tool import Arguments, CallContext, Effects, Tool, ToolResult
 from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
 from app.protocol.messages import Display
+from app.tools.files import ReadArguments
 from app.tools.web.addresses import web_url
 from app.tools.web.client import MOST_BYTES, WebClient, WebRequest, WebResponse
 from app.tools.web.quoting import quoted
@@ -49,6 +51,7 @@ class WebFetch(Tool[FetchArguments]):
     name = "web_fetch"
     description = "Open a URL or link, and read the website, page or online documentation as plain text."
     arguments = FetchArguments
+    cue = r"\bhttps?://"
 
     def __init__(self, client: WebClient) -> None:
         self._client = client
@@ -58,6 +61,10 @@ class WebFetch(Tool[FetchArguments]):
 
     def effects(self, args: FetchArguments) -> Effects:
         return WebRequest(web_url(args.url)).effects()
+
+    def stands_in(self, args: Arguments) -> Mapping[str, object] | None:
+        address = isinstance(args, ReadArguments) and re.match(r"https?://\S+$", args.path)
+        return {"url": address[0]} if address else None
 
     def preview(self, args: FetchArguments) -> Display:
         return WebRequest(web_url(args.url)).preview("Fetch this page?")

@@ -68,6 +68,7 @@ class WebSearch(Tool[SearchArguments]):
         "Look up something online, on the internet, as with Google: docs, news, the latest version, an error."
     )
     arguments = SearchArguments
+    cue = r"\b(search|look|find|check)\b.{0,60}\b(the web|online|the internet)\b|\bweb search\b|^google\b"
 
     def __init__(self, client: WebClient, engines: Sequence[Engine], cache: SearchCache) -> None:
         self._client = client
