@@ -1,0 +1,1 @@
+"""The model's help inside the editor: completions, and changes to a passage."""
