@@ -54,6 +54,9 @@ class ScriptedServer:
         self._script = deque()
         self.otherwise = None
         """A function from a request to a reply, for when the script has run out."""
+        self.infill = None
+        """Set before the first request, it makes this a llama-server as far as completions need: a function from an
+        infill request to a `Say`."""
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.daemon_threads = True
         self._http.owner = self
@@ -85,12 +88,17 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if self.path == "/v1/models":
             self._json(200, {"data": [{"id": "scripted"}]})
+        elif self.path == "/props" and self.server.owner.infill:
+            self._json(200, {"chat_template_caps": {}, "default_generation_settings": {"n_ctx": 4096}})
         else:
             self._json(404, {"error": {"message": "no such route"}})
 
     def do_POST(self):
         owner = self.server.owner
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if owner.infill and self.path in ("/tokenize", "/infill"):
+            self._infill(json.loads(body))
+            return
         if self.path != "/v1/chat/completions":
             self._json(404, {"error": {"message": "no such route"}})
             return
@@ -106,16 +114,33 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             owner.hung_up.set()
 
+    def _infill(self, request):
+        if self.path == "/tokenize":
+            self._json(200, {"tokens": []})
+        elif not isinstance(request["input_extra"], list):
+            self._json(400, {"error": {"message": "input_extra must be an array"}})
+        else:
+            reply = self.server.owner.infill(request)
+            try:
+                self._begin_stream()
+                self._hold(reply.wait_before)
+                self._event({"content": reply.text})
+            except ConnectionError:
+                self.server.owner.hung_up.set()
+
     def _json(self, status, data):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(data).encode())
 
-    def _stream(self, reply, prompt_tokens):
+    def _begin_stream(self):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
+
+    def _stream(self, reply, prompt_tokens):
+        self._begin_stream()
         for processed, total in reply.progress:
             self._event(
                 {"prompt_progress": {"total": total, "cache": 0, "processed": processed, "time_ms": 1}}

@@ -15,6 +15,7 @@ from app.protocol.messages import Setup, UserMessage
 from app.workflows.assist.passage import Passage
 from app.workspace.code.syntax import first_fault
 from app.workspace.edits.elisions import refuse_elisions
+from app.workspace.merge import merge_text
 from app.workspace.workspace import is_secret
 
 MOST_LINES = 400
@@ -43,6 +44,13 @@ class Progress:
 class Proposal:
     lines: Sequence[str]
     warning: str = ""
+
+    def merged(self, seen: Sequence[str], now: Sequence[str]) -> Sequence[str] | None:
+        """With what the user has done to the lines since the model saw them. None if the two clash."""
+        if now == seen:
+            return self.lines
+        text = merge_text(*("".join(f"{line}\n" for line in each) for each in (seen, now, self.lines)))
+        return None if text is None else text.split("\n")[:-1]
 
 
 @dataclass(frozen=True)
