@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from app.llm.images import images_in
 from app.llm.wire import Json, parsed_arguments
 from app.protocol.messages import AssistantMessage, Message, ToolMessage, UserMessage
 
@@ -23,6 +24,7 @@ _MISTYPED = ("126", "127")
 # When one of these fails, the project's code is not to blame.
 _ERRAND = re.compile(r"Run (git|curl|wget|ls|cat|grep|rg|find|rm|mv|cp|mkdir|kill|pkill|which)\b[^;&]*$")
 _SAID_TO_FAIL = re.compile(r"`(([\w.-]+)[^`\n]*)` (?:still )?(?:fails|is failing|crashes)")
+_NAMES_WORK = re.compile(r"`|\w/\w|\w\.(?!(png|jpe?g|gif|webp|bmp|tiff?|avif)\b)[a-z]{1,4}\b", re.IGNORECASE)
 _TEST_FILE = re.compile(r"(^|[/_.-])(test|spec|check)s?([/_.-]|$)", re.IGNORECASE)
 
 
@@ -32,6 +34,7 @@ class Moves:
     """If set, running this is the only move."""
     withheld: frozenset[str] = frozenset()
     may_answer: bool = True
+    may_call: bool = True
     files: dict[str, str] = field(default_factory=dict)
     """By path, the text that `edit` may quote from."""
     mending: bool = False
@@ -108,6 +111,9 @@ def moves(messages: Sequence[Message]) -> Moves:
     complaint = _SAID_TO_FAIL.search(history.request)
     if not turn and complaint and shutil.which(complaint[2]):
         return Moves(command=complaint[1])
+    # Asked what a picture shows, it goes looking for it with one tool after another.
+    if not turn and images_in(messages) and not _NAMES_WORK.search(history.request):
+        return Moves(may_call=False)
     command = next((step for step in reversed(turn) if step.result.name == "bash"), None)
     failing = command is not None and _check_failed(command.result)
     changes = [step for step in turn if step.result.name in _CHANGES]

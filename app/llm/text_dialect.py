@@ -59,7 +59,8 @@ class TextDialect:
         turns = [{"role": "system", "content": system}, *_turns(request)]
         moves = coaching.moves(request.messages)
         sampling = {"temperature": moves.temperature, "top_p": 1} if moves.temperature else {}
-        return {"messages": turns, "grammar": grammar(tools, request.calls, moves), **sampling}
+        calls = "none" if request.calls == "auto" and not moves.may_call else request.calls
+        return {"messages": turns, "grammar": grammar(tools, calls, moves), **sampling}
 
     def reader(self, request: Request, listen: Listener) -> ReplyReader:
         if not request.setup.tools:

@@ -78,7 +78,9 @@ class LlamaConnection:
         usage = reply.usage
         tenant.tokens = usage.prompt_tokens + usage.output_tokens
         tenant.turns_unsaved += not reply.message.calls
-        self._time(usage.prompt_tokens - usage.cached_tokens, reply.prefill_seconds)
+        # An image's time says nothing of how fast text is read.
+        if not images_in(request.messages):
+            self._time(usage.prompt_tokens - usage.cached_tokens, reply.prefill_seconds)
         # What was read a moment ago for this very request was no saving.
         cached = max(0, usage.cached_tokens - read_already)
         return reply.model_copy(update={"usage": usage.model_copy(update={"cached_tokens": cached})})
@@ -155,8 +157,11 @@ class LlamaConnection:
 
     async def _prefill(self, prompt: Sequence[int] | Illustrated, tenant: Tenant, listen: Listener) -> int:
         done = await self._llama.prefill(prompt, listen)
-        tenant.tokens = done.cached + done.read if isinstance(prompt, Illustrated) else len(prompt)
-        self._time(done.read, done.seconds)
+        if isinstance(prompt, Illustrated):
+            tenant.tokens = done.cached + done.read
+        else:
+            tenant.tokens = len(prompt)
+            self._time(done.read, done.seconds)
         return done.read
 
     def _time(self, tokens: int, seconds: float) -> None:

@@ -79,3 +79,11 @@ def test_reading_what_was_already_shown_is_not_repeated():
     history = asking("explain", shape=CODE) + step("read", CODE.strip(), path="shape.py")
     assert "read" in moves(history).withheld
     assert "read" not in moves(history + asking("and now?")).withheld
+
+
+def test_a_question_about_a_picture_is_answered_unless_it_names_a_file_or_command():
+    shown = UserMessage(text="What is in shot.png?", attachments=(Attachment(kind="image", name="shot.png"),))
+    assert not moves([shown]).may_call
+    for text, may_call in [("Is it red? Say why.", False), ("Mend it in shape.py", True), ("Run `ls`", True)]:
+        assert moves([shown, AssistantMessage(text="A disc."), *asking(text)]).may_call == may_call
+    assert moves(asking("Is it red?")).may_call

@@ -11,9 +11,12 @@ pytestmark = pytest.mark.engine
 OPTIONS = SessionOptions(approve="ask", max_tokens=20)
 
 
-async def test_a_model_with_vision_reads_an_image_once_and_answers_about_it(local, folders, project):
-    local(model="smolvlm-256m")
-    shot, question = draw_disc(project / "a.png", "blue", (1200, 240)), "What colour is the circle?"
+async def test_a_model_with_vision_reads_an_image_once_and_answers_about_it(
+    local, folders, project, tmp_path
+):
+    local("[engine]\nthreads = 1\n", model="smolvlm-256m")
+    # This shape takes the fewest tiles.
+    shot, question = draw_disc(tmp_path / "a.png", "blue", (1000, 240)), "What colour is the circle?"
     async with running(folders) as (app, _):
         await app.agents.build(ConversationRef.of(project, "s"), OPTIONS).read_draft(Typed("", (shot,)))
         session = await app.open_session(project, "s", OPTIONS)

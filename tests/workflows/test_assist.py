@@ -110,6 +110,7 @@ def test_the_function_at_the_cursor_is_the_innermost():
         ("step()\n---\nstep()\n---\n", "step()\nmore()", ["step()", "more()"]),
         ("def f():\n---\n\n---\n", "return 1", ["    return 1"]),
         ("def f():\n    a()\n\n---\n\n---\n", "def g():\n    b()", ["def g():", "    b()"]),
+        ("import a\nb = 1\n---\n\n---\n", "import a\nimport c\nd()", ["import c", "d()"]),
         ("---\na()\n---\n", "", []),
     ],
 )

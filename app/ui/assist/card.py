@@ -4,12 +4,12 @@ from typing import Literal
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QFrame, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QLabel, QLineEdit, QPushButton, QWidget
 
 from app.ui.assist.changes import ChangeView
 from app.ui.assist.escape import is_escape
 from app.ui.theme import Theme
-from app.ui.widgets import Glyph, Line, button, column, plain_tip, row
+from app.ui.widgets import Glyph, Line, button, column, plain_tip, row, styled
 
 State = Literal["asking", "working", "proposed"]
 
@@ -26,14 +26,14 @@ class EditCard(QFrame):
         self.setAccessibleName("Inline edit")
         self.setFont(theme.font)
         self.state: State = "asking"
-        self.field = QLineEdit(objectName="inline_request")
+        self.field = styled(QLineEdit(), "inline_request")
         self.field.setAccessibleName("What to change")
         self.field.setFont(theme.font)
         self.setFocusProxy(self.field)
         self.changes = ChangeView(theme, language)
         self._glyph = Glyph(theme, "spark", "accent")
         self._progress = Line(look="small")
-        self._note = Line(look="caution")
+        self._note = styled(QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText), "caution")
         self._ask = self._button("Ask", "Enter", "inline_main")
         self._stop = self._button("Stop", "Esc")
         self._accept = self._button("Accept", "Enter", "inline_main")
@@ -50,7 +50,7 @@ class EditCard(QFrame):
         self._reject.clicked.connect(self.closed)
         self._close.clicked.connect(self.closed)
 
-        self.head = QFrame(objectName="inline_head")
+        self.head = styled(QFrame(), "inline_head")
         bar = row(spacing=6)
         bar.addWidget(self._glyph)
         bar.addWidget(self.field, 1)

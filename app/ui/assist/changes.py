@@ -50,6 +50,10 @@ class ChangeView(QPlainTextEdit):
             self._lines = lines
             self._fill()
 
+    def set_margin(self, left: int) -> None:
+        if left != self.viewportMargins().left():
+            self.setViewportMargins(left, 0, 0, 0)
+
     def wanted_height(self, width: int) -> int:
         metrics, margin = self.fontMetrics(), int(self.document().documentMargin())
         line = self.blockBoundingRect(self.document().firstBlock()).height()

@@ -221,20 +221,23 @@ class InlineEdit(QObject):
         """Just above the lines, with the change lying over them. It stays in sight for as long as they do."""
         view, card, rows = self._view, self.card, self._rows()
         room = view.viewport().geometry()
-        left = max(0, room.left() - view.fontMetrics().horizontalAdvance(SAME) - card.frameWidth())
-        width = room.right() - left - _GAP
-        head = card.head.sizeHint().height() + 2 * card.frameWidth()
-        body = 0 if card.changes.isHidden() else card.changes.wanted_height(width)
+        width, frame = room.right() - 2 * _GAP, card.frameWidth()
+        margin = max(0, room.left() - view.fontMetrics().horizontalAdvance(SAME) - _GAP - frame)
+        card.changes.set_margin(margin)
+        head = (
+            max(card.head.heightForWidth(width - 2 * frame), card.head.minimumSizeHint().height()) + 2 * frame
+        )
+        body = 0 if card.changes.isHidden() else card.changes.wanted_height(width - margin)
         height = min(head + body, max(head, room.height() - 2 * _GAP))
         areas = [area for block, area in view.visible_blocks() if block.blockNumber() in rows]
         if not areas:
             top = -height
         else:
-            top = int(areas[0].top()) - head - _GAP + card.frameWidth()
+            top = int(areas[0].top()) - head - _GAP + frame
             if top < 0 and not body:
                 top = int(areas[-1].bottom()) + _GAP
             top = max(_GAP, min(top, room.height() - height - _GAP))
-        card.setGeometry(left, top, width, height)
+        card.setGeometry(_GAP, top, width, height)
 
 
 def _invitation(rows: range, lines: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 
 from app.workspace.code.definitions import definitions
@@ -12,6 +13,7 @@ from app.workspace.code.grammars import TooHardToParse, grammars_for
 from app.workspace.edits.indentation import fit, indent_of, uses_tabs
 
 _LONGEST_FUNCTION = 120  # lines
+_IMPORT = re.compile(r"(import|from|use|using|#include) ")
 
 
 def function_at(path: Path, text: str, row: int) -> range:
@@ -65,7 +67,9 @@ class Passage:
 
     def _without_echo(self, given: list[str]) -> list[str]:
         start = _echoed(given, self.above, self.lines)
-        given = _stripped(given[start:])
+        # Small models like to begin with the file's imports.
+        imports = set(filter(_IMPORT.match, self.above)) - set(self.lines)
+        given = _stripped(list(dropwhile(lambda line: line in imports or not line.strip(), given[start:])))
         end = _echoed(given[::-1], self.below[::-1], self.lines[::-1])
         return _stripped(given[: len(given) - end])
 
