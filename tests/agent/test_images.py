@@ -1,5 +1,6 @@
 import asyncio
 import io
+import json
 import random
 import struct
 import threading
@@ -201,6 +202,19 @@ async def test_consent_is_asked_once_a_conversation_and_for_one_host(
     async with running(folders) as (app, _):
         await (await app.open_session(project, "s")).send("go on")
     assert [len(sent_images(request)) for request in server.requests] == [1, 2, 1, 0]
+
+
+async def test_an_image_and_its_consent_reach_another_maxwells_model(
+    server, configure, folders, project, shot, elsewhere
+):
+    configure(f"[endpoint]\nslot_folder = {json.dumps(str(project))}\n")
+    elsewhere()
+    server.script("Seen.")
+    async with running(folders) as (owner, _), running(folders) as (guest, _):
+        await owner.tiers.smart.describe()
+        await (await guest.open_session(project, options=SessionOptions(approve="all"))).send("look", [shot])
+        assert guest.status.detail == "Shared by another Maxwell."
+    assert [image.getpixel((160, 120)) for image in sent_images(server.requests[0])] == [RED]
 
 
 async def test_an_image_that_cannot_go_does_not_end_the_run(server, folders, project, shot, elsewhere):

@@ -50,6 +50,12 @@ class ChangeView(QPlainTextEdit):
             self._lines = lines
             self._fill()
 
+    def reveal(self, *, latest: bool) -> None:
+        """Scroll to the first line that changes, or to the last."""
+        if rows := [row for row, line in enumerate(self._lines) if not line.startswith(SAME)]:
+            self.setTextCursor(QTextCursor(self.document().findBlockByNumber(rows[-1 if latest else 0])))
+            self.centerCursor()
+
     def set_margin(self, left: int) -> None:
         if left != self.viewportMargins().left():
             self.setViewportMargins(left, 0, 0, 0)

@@ -155,6 +155,7 @@ class InlineEdit(QObject):
             self._proposal = None if same else proposal
         self._working = None
         self._refresh()
+        self.card.changes.reveal(latest=False)
         if failure:
             self.card.set_state("asking", failure)
             self._place()
@@ -165,6 +166,7 @@ class InlineEdit(QObject):
         self.card.set_progress("Writing" if progress.read >= 1 else f"Reading {progress.read:.0%}")
         if progress.lines:
             self._show_change(signed_lines(self._seen, progress.lines, finished=False))
+            self.card.changes.reveal(latest=True)
 
     def _cancel(self) -> None:
         if self._working:

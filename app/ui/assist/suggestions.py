@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QTextOption
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QAbstractItemView, QToolTip
 
 from app.ui.assist.escape import is_escape
 from app.ui.editor.qt_text import characters, from_qt, to_qt
@@ -107,10 +107,17 @@ class Suggestions(QObject):
     async def _fetch(self, spot: Spot, explain: bool) -> None:
         """Whatever would make the answer stale cancels this."""
         text = await self._suggest(spot)
-        self._show((text or "").replace("\0", ""))
+        self._show("" if self._list_is_open() else (text or "").replace("\0", ""))
         if explain and not text:
             where = self._view.viewport().mapToGlobal(self._view.cursorRect().bottomLeft())
             QToolTip.showText(where, _NO_MODEL if text is None else "Nothing to suggest here.", self._view)
+
+    def _list_is_open(self) -> bool:
+        """A language server's completions, floating over the window, have first claim on Tab and Esc."""
+        direct = Qt.FindChildOption.FindDirectChildrenOnly
+        return any(
+            each.isVisible() for each in self._view.window().findChildren(QAbstractItemView, options=direct)
+        )
 
     def _spot(self) -> Spot:
         document, cursor = self._view.source, self._view.textCursor()
@@ -126,6 +133,8 @@ class Suggestions(QObject):
         return Spot(path, row, above, _plain(line[:column]), _plain(line[column:]), below)
 
     def _handle_key(self, event: QKeyEvent) -> bool:
+        if self.text and self._list_is_open():
+            self._withdraw()
         if not (text := self.text):
             return False
         if event.key() == Qt.Key.Key_Escape:

@@ -13,6 +13,8 @@ from app.workspace.code.grammars import TooHardToParse, grammars_for
 from app.workspace.edits.indentation import fit, indent_of, uses_tabs
 
 _LONGEST_FUNCTION = 120  # lines
+# Fitting runs for each line that streams in, so it looks no further than this.
+_NEAR = 200
 _IMPORT = re.compile(r"(import|from|use|using|#include) ")
 
 
@@ -58,7 +60,8 @@ class Passage:
         own = _stripped(self.lines)
         anchor = own[0] if own else self._margin() + "…"
         nested = len({indent_of(line) for line in own if line.strip()}) > 1
-        rule = fit([(given[0], anchor)], given, own if nested else [*self.above, *own, *self.below])
+        habits = own if nested else [*self.above[-_NEAR:], *own, *self.below[:_NEAR]]
+        rule = fit([(given[0], anchor)], given, habits)
         if rule is None:
             return given
         # A line that only looks different, by its mix of tabs and spaces, keeps its bytes.
@@ -66,11 +69,11 @@ class Passage:
         return [as_it_was.get(line.expandtabs(rule.tab), line) for line in map(rule, given)]
 
     def _without_echo(self, given: list[str]) -> list[str]:
-        start = _echoed(given, self.above, self.lines)
+        start = _echoed(given, self.above[-_NEAR:], self.lines)
         # Small models like to begin with the file's imports.
-        imports = set(filter(_IMPORT.match, self.above)) - set(self.lines)
+        imports = set(filter(_IMPORT.match, self.above[:_NEAR])) - set(self.lines)
         given = _stripped(list(dropwhile(lambda line: line in imports or not line.strip(), given[start:])))
-        end = _echoed(given[::-1], self.below[::-1], self.lines[::-1])
+        end = _echoed(given[::-1], self.below[:_NEAR][::-1], self.lines[::-1])
         return _stripped(given[: len(given) - end])
 
     def _margin(self) -> str:
@@ -80,7 +83,7 @@ class Passage:
             return margin
         if last.rstrip().endswith((":", "{", "(", "[")):
             following = next((indent_of(line) for line in self.below if line.strip()), "")
-            step = "\t" if uses_tabs(self.above) else "    "
+            step = "\t" if uses_tabs(self.above[-_NEAR:]) else "    "
             return following if len(following) > len(indent_of(last)) else indent_of(last) + step
         return indent_of(last) if self.above and self.above[-1].strip() else ""
 

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget
 
 from app.ui.assist import suggestions
 from app.ui.assist.suggestions import Suggestions
@@ -109,3 +110,13 @@ async def test_turned_off_it_suggests_only_when_asked(opened, open_file, coder, 
         desk.press(Key.Key_Backslash, Qt.KeyboardModifier.AltModifier)
         await until(lambda: ghost(view))
         assert [request["input_prefix"][-3:] for request in coder.asked] == [" re"]
+
+
+async def test_an_open_list_of_completions_keeps_its_tab(opened, open_file, coder):
+    async with opened() as desk:
+        view = await open_file(desk, CODE, 2)
+        desk.type("r")
+        await until(lambda: ghost(view))
+        QListWidget(desk.window).show()
+        desk.press(Key.Key_Tab)
+        assert not ghost(view) and "result" not in view.source.text()
