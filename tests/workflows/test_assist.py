@@ -92,6 +92,7 @@ def test_the_function_at_the_cursor_is_the_innermost():
     text = "é = 1\nclass A:\n    @cached\n    def f(self):\n        def g():\n            pass\n        return g\n\n"
     found = [function_at(Path("a.py"), text, row) for row in (0, 1, 2, 5, 6)]
     assert found == [range(1), range(1, 2), range(2, 7), range(4, 6), range(2, 7)]
+    assert function_at(Path("a.py"), text * 400, 1606) == range(1602, 1607)
     assert function_at(Path("a.txt"), text, 5) == range(5, 6)
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QApplication, QFrame, QLabel, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QBoxLayout, QFrame, QLabel, QLineEdit, QPushButton, QWidget
 
 from app.ui.assist.changes import ChangeView
 from app.ui.assist.escape import is_escape
@@ -12,6 +12,7 @@ from app.ui.theme import Theme
 from app.ui.widgets import Glyph, Line, button, column, plain_tip, row, styled
 
 State = Literal["asking", "working", "proposed"]
+_NARROW = 460  # pixels
 
 
 class EditCard(QFrame):
@@ -51,21 +52,17 @@ class EditCard(QFrame):
         self._close.clicked.connect(self.closed)
 
         self.head = styled(QFrame(), "inline_head")
-        bar = row(spacing=6)
-        bar.addWidget(self._glyph)
-        bar.addWidget(self.field, 1)
-        for widget in (
-            self._progress,
-            self._ask,
-            self._stop,
-            self._accept,
-            self._retry,
-            self._reject,
-            self._close,
-        ):
-            bar.addWidget(widget)
+        request, choices, self._bar = row(spacing=6), row(spacing=6), row(spacing=6)
+        request.addWidget(self._glyph)
+        request.addWidget(self.field, 1)
+        choices.addStretch()
+        choices.addWidget(self._progress)
+        for choice in (self._ask, self._stop, self._accept, self._retry, self._reject, self._close):
+            choices.addWidget(choice)
+        self._bar.addLayout(request, 1)
+        self._bar.addLayout(choices)
         head = column(self.head, (10, 5, 6, 5), 3)
-        head.addLayout(bar)
+        head.addLayout(self._bar)
         head.addWidget(self._note)
         whole = column(self, (0, 0, 0, 0), 0)
         whole.addWidget(self.head)
@@ -94,6 +91,15 @@ class EditCard(QFrame):
 
     def set_progress(self, text: str) -> None:
         self._progress.setText(text)
+
+    def head_height(self, width: int) -> int:
+        """Arranges all but the change for that width: in a narrow editor the buttons go under the request."""
+        way = QBoxLayout.Direction
+        self._bar.setDirection(way.TopToBottom if width < _NARROW else way.LeftToRight)
+        if layout := self.head.layout():
+            layout.activate()
+        frame = 2 * self.frameWidth()
+        return max(self.head.heightForWidth(width - frame), self.head.minimumSizeHint().height()) + frame
 
     def event(self, event: QEvent) -> bool:
         if is_escape(event, QEvent.Type.ShortcutOverride):

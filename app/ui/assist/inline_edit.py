@@ -226,9 +226,7 @@ class InlineEdit(QObject):
         width, frame = room.right() - 2 * _GAP, card.frameWidth()
         margin = max(0, room.left() - view.fontMetrics().horizontalAdvance(SAME) - _GAP - frame)
         card.changes.set_margin(margin)
-        head = (
-            max(card.head.heightForWidth(width - 2 * frame), card.head.minimumSizeHint().height()) + 2 * frame
-        )
+        head = card.head_height(width)
         body = 0 if card.changes.isHidden() else card.changes.wanted_height(width - margin)
         height = min(head + body, max(head, room.height() - 2 * _GAP))
         areas = [area for block, area in view.visible_blocks() if block.blockNumber() in rows]

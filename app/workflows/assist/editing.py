@@ -1,5 +1,6 @@
 """Has the model write a passage anew. Nothing here changes a file."""
 
+import asyncio
 import re
 import uuid
 from collections.abc import Callable, Sequence
@@ -26,6 +27,7 @@ _SMALL_MODEL_CONTEXT = 600
 # Python's parser holds the interpreter's lock, and the window with it.
 _LONGEST_CHECKED = 80_000
 _SPARE_TOKENS = 700
+_TELLING_SECONDS = 0.08
 _FIRST_TEMPERATURE = 0.2
 _RETRY_TEMPERATURE = 0.8
 _LANGUAGES = {".py": "python", ".js": "javascript", ".ts": "typescript", ".rs": "rust", ".sh": "bash"}
@@ -53,6 +55,36 @@ class Proposal:
         return None if text is None else text.split("\n")[:-1]
 
 
+class _Watcher:
+    """Tells of the reply's whole lines, no more often than the eye can use."""
+
+    def __init__(self, passage: Passage, opening: str, tell: Callable[[Progress], None]) -> None:
+        self._passage = passage
+        self._opening = self._written = opening
+        self._tell = tell
+        self._due: asyncio.TimerHandle | None = None
+
+    def listen(self, delta: Delta) -> None:
+        match delta:
+            case PrefillProgress():
+                self._tell(Progress(read=delta.processed / (delta.total or 1)))
+            case ReplyRestarted():
+                self._written = self._opening
+            case TextDelta():
+                self._written += delta.text
+                if "\n" in delta.text and self._due is None:
+                    self._due = asyncio.get_running_loop().call_later(_TELLING_SECONDS, self._tell_lines)
+
+    def stop(self) -> None:
+        if self._due:
+            self._due.cancel()
+
+    def _tell_lines(self) -> None:
+        self._due = None
+        whole = self._written[: self._written.rfind("\n") + 1]
+        self._tell(Progress(1, self._passage.fitted(_code_in(whole)) if _OPENING_FENCE.search(whole) else ()))
+
+
 @dataclass(frozen=True)
 class Rewrite:
     model: Model
@@ -64,25 +96,15 @@ class Rewrite:
         self._check(instruction)
         info = await self.model.describe()
         request = await self._request(instruction, info, again)
-        opening = written = request.opening.text if request.opening else ""
-
-        def listen(delta: Delta) -> None:
-            nonlocal written
-            match delta:
-                case PrefillProgress():
-                    tell(Progress(read=delta.processed / (delta.total or 1)))
-                case ReplyRestarted():
-                    written = opening
-                case TextDelta():
-                    written += delta.text
-                    if "\n" in delta.text and _OPENING_FENCE.search(written):
-                        tell(Progress(1, passage.fitted(_code_in(written[: written.rindex("\n") + 1]))))
-
+        opening = request.opening.text if request.opening else ""
+        watcher = _Watcher(passage, opening, tell)
         try:
-            reply = await self.model.reply(request, listen)
+            reply = await self.model.reply(request, watcher.listen)
         except BaseException:
             await self.model.forget(request.cache_key)
             raise
+        finally:
+            watcher.stop()
         if reply.cut_off:
             raise MaxwellError("The model did not come to an end.", "Try again, or ask for a smaller change.")
         if not (opening or reply.message.text.strip()):

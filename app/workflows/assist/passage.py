@@ -13,6 +13,8 @@ from app.workspace.code.grammars import TooHardToParse, grammars_for
 from app.workspace.edits.indentation import fit, indent_of, uses_tabs
 
 _LONGEST_FUNCTION = 120  # lines
+_PARSED = 1000
+_TOP_LEVEL = re.compile(r"[A-Za-z]")
 # Fitting runs for each line that streams in, so it looks no further than this.
 _NEAR = 200
 _IMPORT = re.compile(r"(import|from|use|using|#include) ")
@@ -20,18 +22,20 @@ _IMPORT = re.compile(r"(import|from|use|using|#include) ")
 
 def function_at(path: Path, text: str, row: int) -> range:
     """The rows of the innermost function that holds `row`, or else that row alone. Rows count from 0. Blocks."""
-    source = text.encode(errors="replace")
+    lines = text.split("\n")
+    # Only as far as the top-level code round it, since searching a whole large tree would stall the window.
+    top = next((n for n in range(row - _PARSED, -1, -1) if _TOP_LEVEL.match(lines[n])), 0)
+    end = next((n for n in range(row + _PARSED, len(lines)) if _TOP_LEVEL.match(lines[n])), len(lines))
+    source = "\n".join(lines[top:end]).encode(errors="replace")
     try:
         found = [each for grammar in grammars_for(path)[:1] for each in definitions(grammar, source)]
     except TooHardToParse:
         found = []
     for each in reversed(found):
-        if each.is_function and each.line - 1 - _LONGEST_FUNCTION <= row:
-            first = each.line - 1 - source.count(b"\n", each.start, each.head)
-            if first <= row:
-                rows = range(first, each.line + source.count(b"\n", each.head, each.end - 1))
-                if row in rows and len(rows) <= _LONGEST_FUNCTION:
-                    return rows
+        first = top + each.line - 1 - source.count(b"\n", each.start, each.head)
+        rows = range(first, top + each.line + source.count(b"\n", each.head, each.end - 1))
+        if each.is_function and row in rows and len(rows) <= _LONGEST_FUNCTION:
+            return rows
     return range(row, row + 1)
 
 
