@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFocusEvent, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QStyledItemDelegate
 
 from app.host.setting_fields import SettingField
 from app.ui.theme import Theme
@@ -37,6 +37,9 @@ class _Choice(QComboBox):
         self._choices = field.choices
         names: dict[object, str] = {None: field.about.unset, True: "On", False: "Off"}
         self.addItems([names.get(choice, str(choice)) for choice in field.choices])
+        self.setObjectName("settings_choice")
+        # The usual delegate ignores the style sheet.
+        self.setItemDelegate(QStyledItemDelegate(self))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumWidth(_NARROW)
         self.activated.connect(lambda _: finished())

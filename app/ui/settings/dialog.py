@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QDialog, QFrame, QLineEdit, QListWidget, QStackedWidget
 
@@ -42,15 +42,15 @@ class SettingsDialog(QDialog):
         self._filter.setAccessibleName("Filter settings")
         self._filter.setPlaceholderText("Filter settings")
         self._filter.textChanged.connect(self._apply_filter)
+        self._filter.returnPressed.connect(self._go_to_first_match)
         first, *others = dict.fromkeys(field.page for field in self._fields)
         self._page_names = [first, MODELS, *others, _LOG]
-        self._page = first
         self._pages = styled(QListWidget(), "settings_pages")
         self._pages.setAccessibleName("Pages")
         # Otherwise its rows are placed before the style sheet has made them taller.
         self._pages.ensurePolished()
         self._pages.addItems(self._page_names)
-        self._pages.currentTextChanged.connect(self._on_page_chosen)
+        self._pages.itemSelectionChanged.connect(self._on_page_chosen)
         self.open_file = button("Open settings.toml")
         side = styled(QFrame(), "sidebar")
         side.setFixedWidth(190)
@@ -94,7 +94,9 @@ class SettingsDialog(QDialog):
                 await closed.wait()
 
     def show_page(self, name: str) -> None:
-        self._pages.setCurrentRow(self._page_names.index(name))
+        self._pages.setCurrentRow(
+            self._page_names.index(name), QItemSelectionModel.SelectionFlag.ClearAndSelect
+        )
 
     def show_broken_file(self, problem: str) -> None:
         """While there is a problem, nothing can be changed here."""
@@ -145,19 +147,24 @@ class SettingsDialog(QDialog):
         self._models.look_again()
         self._jobs.start(self._mark_overrides)
 
-    def _on_page_chosen(self, name: str) -> None:
-        if not name:
+    def _on_page_chosen(self) -> None:
+        if not (chosen := self._pages.selectedItems()):
             return
-        self._page = name
+        name = chosen[0].text()
         self._filter.clear()
         self._failure.clear()
         self._stack.setCurrentWidget({MODELS: self._models, _LOG: self._log}.get(name, self._form))
         self._form.show_only({field.key for field in self._fields if field.page == name})
 
+    def _go_to_first_match(self) -> None:
+        if first := next((each for each in self._form.rows if each.isVisible()), None):
+            first.control.setFocus()
+
     def _apply_filter(self, query: str) -> None:
         if query.strip():
-            self._pages.setCurrentRow(-1)
+            # The row stays current: a list with none would choose its first when Tab passes through.
+            self._pages.clearSelection()
             self._form.show_only({field.key for field in self._fields if field.matches(query)})
             self._stack.setCurrentWidget(self._form)
         else:
-            self.show_page(self._page)
+            self._pages.currentItem().setSelected(True)

@@ -84,10 +84,19 @@ async def test_the_filter_finds_keys_on_every_page(opened):
         general = dialog.shown
         desk.type("CONTEXT_size")
         assert dialog.shown == ["engine.context_size", "endpoint.context_size", "fast.context_size"]
-        desk.type(" zzz")
+        for _ in range(3):
+            desk.press(Qt.Key.Key_Tab)
+        assert QApplication.focusWidget() is dialog.rows["engine.context_size"].control
+        desk.press(Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
+        desk.type("zzz")
         assert "No setting matches." in text_in(dialog.widget)
         desk.press(Qt.Key.Key_Escape)
         assert dialog.shown == general
+        desk.type("scrollback")
+        desk.press(Qt.Key.Key_Return)
+        assert QApplication.focusWidget() is dialog.rows["terminal.scrollback"].control
+        dialog.go_to("General")
+        assert (dialog.shown, dialog.box("Filter settings").text()) == (general, "")
 
 
 async def test_tab_reaches_each_control_of_a_page_in_order(opened):
