@@ -50,6 +50,12 @@ class _Choice(QComboBox):
     def entered(self) -> object:
         return self._choices[self.currentIndex()]
 
+    def showPopup(self) -> None:
+        # Its rows were measured before the style sheet made them taller.
+        self.view().ensurePolished()
+        self.view().doItemsLayout()
+        super().showPopup()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling the page must not change a setting."""
         event.ignore()
