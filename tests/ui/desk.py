@@ -74,8 +74,9 @@ class Desk:
 
     @property
     def conversations(self):
-        listed = self.window.findChild(Sidebar).list
-        return [listed.item(index).text() for index in range(listed.count())]
+        """The sidebar is built and filled once it shows, so wait for what you expect."""
+        self.window.conversations_dock.show()
+        return [each.title for each in self.window.findChild(Sidebar).list.listing.conversations]
 
     def type(self, text):
         QTest.keyClicks(QApplication.focusWidget(), text)

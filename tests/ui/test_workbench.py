@@ -1,30 +1,18 @@
-"""Folders, conversations, settings and failures at start-up, in the real window."""
+"""Folders, settings and failures at start-up, in the real window."""
 
-from datetime import UTC, datetime
 from threading import Event
 
 import apsw
-import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtTest import QTest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QProgressBar
 
 from app.protocol.events import EngineStatus
-from app.ui.conversations.sidebar import Sidebar, when
 from app.ui.status import EngineGauge
 from app.ui.theme import DARK
 from tests.support.scripted import Say
-from tests.ui.desk import TITLE, buttons, text_in, until, visible
+from tests.ui.desk import buttons, text_in, until, visible
 
 CTRL = Qt.KeyboardModifier.ControlModifier
-
-
-def click_conversation(desk, index, *, on_bin=False):
-    desk.do("View: Conversations")
-    listed = desk.window.findChild(Sidebar).list
-    area = listed.visualItemRect(listed.item(index))
-    point = QPoint(area.right() - 15, area.center().y()) if on_bin else area.center()
-    QTest.mouseClick(listed.viewport(), Qt.MouseButton.LeftButton, pos=point)
 
 
 async def pick(desk, path):
@@ -32,42 +20,6 @@ async def pick(desk, path):
     dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
     dialog.accept()
     await desk.refocus()
-
-
-async def test_conversations_are_started_resumed_and_deleted(opened, server):
-    server.script("Answer one.", "Answer two.")
-    async with opened() as desk:
-        await desk.turn("one", "Answer one.")
-        desk.press(Qt.Key.Key_N, CTRL)
-        await desk.sees("What needs doing?")
-        assert desk.window.context.label.text() == ""
-        await desk.turn("two", "Answer two.")
-    async with opened() as desk:
-        assert len(desk.conversations) == 2
-        click_conversation(desk, 1)
-        await desk.sees("Answer one.")
-        assert "Answer two." not in desk.transcript
-
-        click_conversation(desk, 1, on_bin=True)
-        QTest.keyClick(await desk.dialog(), Qt.Key.Key_Return)
-        await desk.refocus()
-        assert "Answer one." in desk.transcript
-
-        click_conversation(desk, 1, on_bin=True)
-        await desk.click("Delete", await desk.dialog())
-        await desk.sees("What needs doing?")
-        await until(lambda: len(desk.conversations) == 1)
-        click_conversation(desk, 0)
-        await desk.sees("Answer two.")
-
-
-async def test_a_title_written_in_the_background_reaches_the_sidebar_and_header(opened, server, configure):
-    configure("[snapshots]\nidle_seconds = 0.05")
-    server.script("Hello.")
-    async with opened() as desk:
-        await desk.turn("hi", "Hello.")
-        await until(lambda: desk.conversations == [TITLE])
-        assert desk.window.chat_dock.title.text() == TITLE
 
 
 async def test_with_no_folder_it_asks_for_one_and_later_reopens_it(opened, server, project):
@@ -166,16 +118,3 @@ def test_the_engine_gauge_measures_a_download_too_large_for_an_integer(theme, sh
     assert text_in(gauge) == "Downloading a model\n25%"
     gauge.set_status(EngineStatus(state="ready", model="small"))
     assert not visible(gauge, QProgressBar)
-
-
-@pytest.mark.parametrize(
-    ("moment", "words"),
-    [
-        ("2026-03-10 00:05", "Today, 00:05"),
-        ("2026-03-09 23:59", "Yesterday, 23:59"),
-        ("2026-01-02 10:00", "2 Jan"),
-        ("2025-03-10 10:00", "10 Mar 2025"),
-    ],
-)
-def test_dates_are_as_short_as_they_can_be(moment, words):
-    assert when(datetime.fromisoformat(moment + "Z"), datetime(2026, 3, 10, 9, tzinfo=UTC)) == words

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from app.store.search.tokens import Term, composed, tokens
+from app.store.search.tokens import Term, composed, fold
 
 Span = tuple[int, int]
 
 _BEFORE = 30
 _LENGTH = 180
-# A long message is read a stretch at a time, and only as far as its first match.
-_STRETCH = 1000
 
 
 class Excerpt(NamedTuple):
@@ -22,35 +20,39 @@ class Excerpt(NamedTuple):
 
 def excerpt(message: str, terms: Sequence[Term]) -> Excerpt:
     text = " ".join(composed(message).split())
-    marks = _first_marks(text, terms)
-    start = max(marks[0][0] - _BEFORE, 0) if marks else 0
-    if start:
-        start = text.find(" ", start - 1, marks[0][0]) + 1 or start
-    end = max(start + _LENGTH, marks[0][1] if marks else 0)
+    places = _first_places(text, terms)
+    first, last = places[0] if places else (0, 0)
+    if start := max(first - _BEFORE, 0):
+        start = text.find(" ", start - 1, first) + 1 or start
+    end = max(start + _LENGTH, last)
     opening, closing = "…" * (start > 0), "…" * (end < len(text))
     shift = len(opening) - start
-    shown = tuple((first + shift, min(last, end) + shift) for first, last in marks if first < end)
-    return Excerpt(opening + text[start:end] + closing, shown)
+    marks = tuple((left + shift, min(right, end) + shift) for left, right in _merged(places) if left < end)
+    return Excerpt(opening + text[start:end] + closing, marks)
 
 
-def _first_marks(text: str, terms: Sequence[Term]) -> list[Span]:
-    for start, stretch in _stretches(text) if terms else ():
-        cut = tokens(stretch)
-        places = sorted((start + first, start + last) for term in terms for first, last in term.places(cut))
-        if places and (places[0][0] < start + _STRETCH or start + len(stretch) == len(text)):
-            return _merged(places)
-    return []
+def _first_places(text: str, terms: Sequence[Term]) -> list[Span]:
+    """The first match, and those near enough to show with it."""
+    # Folding can make spaces, but no line breaks.
+    runs = list(zip(text.split(" "), fold(text.replace(" ", "\n")).split("\n"), strict=True))
+    places: list[Span] = []
+    horizon = len(text)
+    for term in terms:
+        for place in _places(term, text, runs):
+            if place[0] > horizon:
+                break
+            places.append(place)
+            horizon = min(horizon, place[0] + _LENGTH)
+    return sorted(places)
 
 
-def _stretches(text: str) -> Iterator[tuple[int, str]]:
-    """They overlap by half, and are cut at a space where there is one near."""
-
-    def cut(at: int) -> int:
-        return text.find(" ", at, at + 100) + 1 or at
-
-    for at in range(0, len(text), _STRETCH):
-        start = cut(at - 100) if at else 0
-        yield start, text[start : cut(at + 2 * _STRETCH)]
+def _places(term: Term, text: str, runs: list[tuple[str, str]]) -> Iterator[Span]:
+    """Cutting text into tokens is slow, so it is done only from each run without spaces that may start a match."""
+    start, wanted = 0, term.opening
+    for run, folded_run in runs:
+        if wanted in folded_run:
+            yield from term.places(text, start, start + len(run))
+        start += len(run) + 1
 
 
 def _merged(places: list[Span]) -> list[Span]:

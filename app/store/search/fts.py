@@ -1,12 +1,14 @@
 """How messages and queries are put to SQLite's full-text engine, FTS5.
 
-A message is three columns of ready-made tokens: all of them, its words alone, and tags. No token holds a character
-that FTS5 gives a meaning to, so what was typed can never become its syntax.
+A message is three columns of ready-made tokens: all of them in order; each pair of neighbouring words, which makes
+phrases quick and blind to punctuation; and tags. No sign that was typed reaches FTS5, so none can become its syntax.
 """
 
 import hashlib
 import string
+from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import pairwise
 
 import apsw
 
@@ -14,20 +16,24 @@ from app.store.search.query import All, AnyOf, Not, Query
 from app.store.search.tokens import Term, composed, tokens
 
 TABLE = """
-    CREATE VIRTUAL TABLE said USING fts5 (exact, words, tags, tokenize = ascii, columnsize = 0);
+    CREATE VIRTUAL TABLE said USING fts5 (exact, pairs, tags, tokenize = "ascii tokenchars '_~@!'", columnsize = 0);
     INSERT INTO said (said, rank) VALUES ('secure-delete', 1);
     CREATE VIRTUAL TABLE vocabulary USING fts5vocab (said, instance);
 """
 
-# Folding leaves no full-width form in a token, so those are free to stand for the signs, and to mark tags.
+# Folding leaves no full-width form in a token, so those are free to stand for the signs.
 _SAFE = {ord(sign): ord(sign) + 0xFEE0 for sign in string.punctuation} | {ord(" "): 0x3000}
-_EVERY, _BEGINS, _FOLDER = "\uff25", "\uff22", "\uff26"
+_PAIRED, _BEGINS, _FOLDER, _EVERY = "_~@!"
 # A short prefix stands for thousands of words. One tag for it is far quicker than reading all their lists.
 _TAGGED_LENGTHS = (1, 2, 3)
 
 
-def _written(texts: Iterable[str]) -> str:
-    return "\n".join(texts).translate(_SAFE)
+def _safe(texts: Iterable[str]) -> list[str]:
+    return [text if text.isalnum() else text.translate(_SAFE) for text in texts]
+
+
+def _pairs(words: list[str]) -> str:
+    return " ".join(f"{_PAIRED}{one}{_PAIRED}{two}" for one, two in pairwise(words))
 
 
 def _folder_tag(workspace: str) -> str:
@@ -35,11 +41,11 @@ def _folder_tag(workspace: str) -> str:
 
 
 def columns(text: str, workspace: str) -> tuple[str, str, str]:
-    cut = tokens(composed(text))
-    words = [token.text for token in cut if token.is_word]
-    beginnings = {word[:length] for word in set(words) for length in _TAGGED_LENGTHS}
-    tags = [_EVERY, _folder_tag(workspace), *(_BEGINS + each for each in beginnings)]
-    return _written(token.text for token in cut), _written(words), _written(tags)
+    cut = list(tokens(composed(text)))
+    words = _safe(token.text for token in cut if token.is_word)
+    beginnings = {_BEGINS + word[:length] for word in set(words) for length in _TAGGED_LENGTHS}
+    tags = [_EVERY, _folder_tag(workspace), *beginnings]
+    return " ".join(_safe(token.text for token in cut)), _pairs(words), " ".join(tags)
 
 
 def expression(query: Query, workspace: str | None) -> str:
@@ -69,26 +75,35 @@ def _all_of(parts: Iterable[Query], scope: str | None = None) -> str:
 
 
 def _phrase(term: Term) -> str:
-    first, *rest = term.texts
+    first, *rest = texts = _safe(term.texts)
     if term.prefix and not rest and len(first) in _TAGGED_LENGTHS:
-        return f'"{_BEGINS}{_written([first])}"'
-    # Words that are neighbours among all tokens are neighbours among the words too.
-    column = "exact: " if rest and not term.loose else ""
-    return f'{column}"{_written(term.texts)}"{"*" * term.prefix}'
+        return f'"{_BEGINS}{first}"'
+    phrase = _pairs(texts) if rest and term.loose else " ".join(texts)
+    return f'"{phrase}"{"*" * term.prefix}'
 
 
-def forget_page_keys(db: apsw.Connection) -> None:
-    """Finish a secure delete.
+def remove(db: apsw.Connection, entries: list[int]) -> bool:
+    """Take the entries out, leaving no trace of their words. False if none of them was there."""
+    these = "FROM said WHERE rowid IN (SELECT value FROM json_each(?))"
+    rows = db.execute(f"SELECT exact, pairs, tags {these}", (str(entries),))
+    gone = sorted({token for row in rows for column in row for token in column.encode().split()})
+    if gone:
+        db.execute(f"DELETE {these}; INSERT INTO said (said) VALUES ('flush')", (str(entries),))
+        _replace_page_keys(db, gone)
+    return bool(gone)
 
-    FTS5 files each page under the start of its first word, and keeps that key when the word goes. Such a key is
-    replaced by the next word in use, which lies between the old key and whatever is first on the page now.
+
+def _replace_page_keys(db: apsw.Connection, gone: list[bytes]) -> None:
+    """FTS5 files each page under the start of its first token, and even a secure delete leaves that key.
+
+    The next token in use can take its place: that lies between the old key and whatever is first on the page now.
     """
     following = "SELECT CAST(term AS BLOB) FROM vocabulary WHERE term >= CAST(? AS TEXT) LIMIT 1"
-    for segment, key in db.execute("SELECT segid, term FROM said_idx WHERE length(term) > 1").fetchall():
-        assert isinstance(key, bytes)
+    rename = "UPDATE said_idx SET term = ? WHERE segid = ? AND term = ?"
+    for segment, key in list(db.execute("SELECT segid, term FROM said_idx WHERE length(term) > 1")):
         # The first byte names the index, of which there is only one.
-        word = db.execute(following, (key[1:],)).get or b"\xff"
-        if not word.startswith(key[1:]):
-            db.execute(
-                "UPDATE said_idx SET term = ? WHERE segid = ? AND term = ?", (key[:1] + word, segment, key)
-            )
+        start = key[1:]
+        if gone[bisect_left(gone, start) % len(gone)].startswith(start):
+            token = db.execute(following, (start,)).get or b"\xff"
+            if not token.startswith(start):
+                db.execute(rename, (key[:1] + token, segment, key))

@@ -1,7 +1,7 @@
 """The one search that every front end offers."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,11 @@ from app.store.filing import SHOWN_TITLE
 from app.store.log import workspace_key
 from app.store.search.excerpts import Span, excerpt
 from app.store.search.index import SAID, Progress
-from app.store.search.query import Query, wanted
+from app.store.search.query import Query, holds, wanted
+
+Role = Literal["user", "assistant", "title"]
+
+_MOST_TITLES = 5
 
 
 class Hit(Record):
@@ -22,7 +26,7 @@ class Hit(Record):
     excerpt: str
     marks: tuple[Span, ...]
     """Where the matches start and end in the excerpt."""
-    role: Literal["user", "assistant"]
+    role: Role
     time: datetime
     title: str
     workspace: str
@@ -44,7 +48,7 @@ async def search(
     progress: Progress | None = None,
 ) -> Hits:
     """Newest first; with no workspace, in all of them. `progress` hears of indexing that has to come first."""
-    scope = workspace and workspace_key(workspace)
+    scope = workspace_key(workspace) if workspace else None
     entries, total = await database.index.find(query, scope, limit, offset, progress)
     select = f"""
         SELECT entries.id, conversation, {SAID} AS said, body ->> 'kind', created, {SHOWN_TITLE}, workspace, archived
@@ -52,21 +56,42 @@ async def search(
         WHERE entries.id IN (SELECT value FROM json_each(?)) AND said IS NOT NULL ORDER BY entries.id DESC
     """
     rows = await database.read(lambda db: list(db.execute(select, (str(entries),))))
-    terms = list(wanted(query))
+    return Hits(await in_thread(lambda: [_hit(query, *row) for row in rows]), total)
 
-    def hits() -> Iterator[Hit]:
-        for entry, conversation, text, role, created, title, folder, archived in rows:
-            shown, marks = excerpt(text, terms)
-            yield Hit(
-                conversation=conversation,
-                message=entry,
-                excerpt=shown,
-                marks=marks,
-                role=role,
-                time=datetime.fromtimestamp(created, UTC),
-                title=title,
-                workspace=folder,
-                archived=archived,
-            )
 
-    return Hits(await in_thread(lambda: list(hits())), total)
+async def search_titles(database: Database, query: Query, workspace: Path | None = None) -> list[Hit]:
+    """The newest few conversations whose titles match, each as a hit on its last message."""
+    select = f"""
+        SELECT head, id, {SHOWN_TITLE}, 'title', updated, {SHOWN_TITLE}, workspace, archived
+        FROM conversations WHERE head IS NOT NULL AND workspace = coalesce(?, workspace) ORDER BY updated DESC
+    """
+    if not any(wanted(query)):
+        return []
+    rows = await database.read(lambda db: list(db.execute(select, (workspace and workspace_key(workspace),))))
+    hits = (_hit(query, *row) for row in rows if holds(query, row[2]))
+    return await in_thread(lambda: list(islice(hits, _MOST_TITLES)))
+
+
+def _hit(
+    query: Query,
+    entry: int,
+    conversation: str,
+    text: str,
+    role: Role,
+    time: float,
+    title: str,
+    workspace: str,
+    archived: bool,
+) -> Hit:
+    shown, marks = excerpt(text, list(wanted(query)))
+    return Hit(
+        conversation=conversation,
+        message=entry,
+        excerpt=shown,
+        marks=marks,
+        role=role,
+        time=datetime.fromtimestamp(time, UTC),
+        title=title,
+        workspace=workspace,
+        archived=archived,
+    )

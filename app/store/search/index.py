@@ -26,7 +26,7 @@ SAID = """
 
 # With any change to the tokens or the tables, give this step another name: the index is then built anew.
 _FORMAT = {
-    "format-1": fts.TABLE
+    "format-2": fts.TABLE
     + """
     CREATE TABLE position (number INTEGER NOT NULL, stamp INTEGER NOT NULL) STRICT;
     INSERT INTO position VALUES (0, 0);
@@ -91,8 +91,10 @@ class SearchIndex:
             async with self._changing:
                 position = await self._position()
                 later = "SELECT DISTINCT entry FROM changes WHERE number > ?"
-                entries = await self._source.read(lambda db: db.execute(later, position[:1]).fetchall())
-                await _own(self._file.write(lambda db: _remove(db, [entry for (entry,) in entries])))
+                entries = await self._source.read(
+                    lambda db: [each for (each,) in db.execute(later, position[:1])]
+                )
+                await _own(self._file.write(lambda db: fts.remove(db, entries)))
                 await _own(self._file.scrub())
 
         if await in_thread(self._path.exists):
@@ -164,19 +166,12 @@ def _apply(start: _Position, changes: list[_Change], db: apsw.Connection) -> boo
     if _position(db) != start:
         return False  # Another process was quicker.
     latest = {change.entry: change for change in changes}
-    removed = _remove(db, list(latest))
+    removed = fts.remove(db, list(latest))
     rows = [
         (each.entry, *fts.columns(each.text, each.workspace))
         for each in latest.values()
         if each.text and each.workspace
     ]
-    db.executemany("INSERT INTO said (rowid, exact, words, tags) VALUES (?, ?, ?, ?)", sorted(rows))
+    db.executemany("INSERT INTO said (rowid, exact, pairs, tags) VALUES (?, ?, ?, ?)", sorted(rows))
     db.execute("UPDATE position SET number = ?, stamp = ?", changes[-1].position)
-    return removed
-
-
-def _remove(db: apsw.Connection, entries: list[int]) -> bool:
-    db.execute("DELETE FROM said WHERE rowid IN (SELECT value FROM json_each(?))", (str(entries),))
-    if removed := db.changes() > 0:
-        fts.forget_page_keys(db)
     return removed

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from app.protocol.errors import MaxwellError
-from app.store.search.tokens import Term
+from app.store.search.tokens import Term, composed, fold
 
 MOST_CHARACTERS = 500
 MOST_NESTING = 10
@@ -88,6 +88,15 @@ def wanted(query: Query, negated: bool = False) -> Iterator[Term]:
     else:
         for part in query.parts:
             yield from wanted(part, negated)
+
+
+def holds(query: Query, text: str) -> bool:
+    """Whether the text matches. For the few and short texts that are not in the index."""
+    if isinstance(query, Term):
+        return query.opening in fold(text) and any(query.places(text := composed(text), 0, len(text)))
+    if isinstance(query, Not):
+        return not holds(query.part, text)
+    return (all if isinstance(query, All) else any)(holds(part, text) for part in query.parts)
 
 
 def _pieces(text: str) -> Iterator[_Piece]:

@@ -1,7 +1,8 @@
 """Cuts text into what a search compares. Messages and queries are cut the same way."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -48,25 +49,23 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def tokens(text: str) -> list[Token]:
+def tokens(text: str, at: int = 0) -> Iterator[Token]:
     """The text must be `composed`."""
-    found: list[Token] = []
     last = None
-    for match in _patterns()[0].finditer(text):
-        (start, end), written, is_word = match.span(), match.group(), match.lastgroup != "symbol"
+    for match in _patterns()[0].finditer(text, at):
+        (start, end), is_word = match.span(), match.lastgroup != "symbol"
         if last and last.end < start and not (is_word and last.is_word) and _is_gap(text[last.end : start]):
-            found.append(Token(SPACE, False, last.end, start))
-        found.append(
-            last := Token(written.lower() if written.isascii() else _fold(written), is_word, start, end)
-        )
-    return found
+            yield Token(SPACE, False, last.end, start)
+        yield (last := Token(fold(match.group()), is_word, start, end))
 
 
 def _is_gap(between: str) -> bool:
     return between == SPACE or bool(_patterns()[1].sub("", between))
 
 
-def _fold(written: str) -> str:
+def fold(written: str) -> str:
+    if written.isascii():
+        return written.lower()
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", written).casefold()).casefold()
     return composed(_patterns()[1].sub("", folded)).translate(_ALIKE)
 
@@ -79,21 +78,33 @@ class Term(NamedTuple):
     """It is words with spaces between them, and punctuation may stand there too."""
     prefix: bool
     """The last word may go on."""
+    opening: str
+    """What every match starts with, once folded. It holds no space."""
 
     @classmethod
     def of(cls, text: str, prefix: bool = False) -> "Term":
-        cut = tokens(composed(text))
+        cut = list(tokens(composed(text)))
         spaced = all(one.end < two.start for one, two in pairwise(cut))
         loose = spaced and all(token.is_word for token in cut)
-        return cls(tuple(token.text for token in cut), loose, prefix and bool(cut) and cut[-1].is_word)
+        texts = tuple(token.text for token in cut)
+        breaks = (
+            at
+            for at, (one, two) in enumerate(pairwise(cut), 1)
+            if two.text == SPACE or (one.is_word and two.is_word)
+        )
+        return cls(
+            texts, loose, prefix and bool(cut) and cut[-1].is_word, "".join(texts[: next(breaks, None)])
+        )
 
-    def places(self, among: Sequence[Token]) -> Iterator[tuple[int, int]]:
-        """The start and end of each match."""
-        if self.loose:
-            among = [token for token in among if token.is_word]
+    def places(self, text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """Where each match starts and ends, of those that start in this stretch."""
         *leading, final = self.texts
-        for at in range(len(leading), len(among)):
-            text, first = among[at].text, at - len(leading)
-            ends = text.startswith(final) if self.prefix else text == final
-            if ends and [token.text for token in among[first:at]] == leading:
-                yield among[first].start, among[at].end
+        seen: deque[Token] = deque(maxlen=len(self.texts))
+        for token in tokens(text, start):
+            if token.is_word or not self.loose:
+                seen.append(token)
+                if seen[0].start >= end:
+                    return
+                ends = token.text.startswith(final) if self.prefix else token.text == final
+                if ends and [each.text for each in seen][:-1] == leading:
+                    yield seen[0].start, token.end

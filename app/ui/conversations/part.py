@@ -1,62 +1,119 @@
-"""Joins the list of conversations to the core."""
+"""Joins the conversations to the window: the chat's heading, the commands, and the sidebar once it is wanted."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+from PySide6.QtWidgets import QBoxLayout
 
 from app.core.session import Session
-from app.ui import dialogs
+from app.store.filing import Filing
 from app.ui.chat.presenter import ChatPresenter
-from app.ui.conversations.sidebar import Conversation, Sidebar
 from app.ui.stage import Part, Stage
+from app.ui.widgets import IconButton
+
+if TYPE_CHECKING:
+    from app.ui.conversations.panel import Panel
+
+_Verb = Literal["rename", "pin", "offer_groups", "archive", "delete"]
+_VERBS: dict[str, _Verb] = {
+    "Rename Conversation": "rename",
+    "Pin or Unpin Conversation": "pin",
+    "Move Conversation to Group…": "offer_groups",
+    "Archive or Unarchive Conversation": "archive",
+    "Delete Conversation…": "delete",
+}
 
 
 class ConversationsPart(Part):
     def __init__(self, stage: Stage, chat: ChatPresenter) -> None:
-        self._window, self._maxwell, jobs = stage.window, stage.maxwell, stage.jobs
+        self._stage, self._dock = stage, stage.window.conversations_dock
         self._session: Session | None = None
-        self._conversations: list[Conversation] = []
-        self._sidebar = Sidebar(stage.window.theme)
-        stage.window.conversations_dock.set_panel(self._sidebar)
-        new = stage.window.commands.add(
-            "&Chat", 10, "&New Conversation", lambda: jobs.start(partial(self._switch, None)), "Ctrl+N"
+        self._panel: Panel | None = None
+        window, start = stage.window, stage.jobs.start
+
+        add = window.commands.add
+        new = add("&Chat", 10, "&New Conversation", lambda: start(partial(self._switch, None)), "Ctrl+N")
+        add("&Chat", 10, "Search &History", self._search, "Ctrl+Shift+Y")
+        for text, verb in _VERBS.items():
+            add("&Chat", 60, text, partial(start, partial(self._apply, verb)))
+        add("&Chat", 60, "New Conversation Group", self._new_group)
+        buttons: tuple[tuple[QBoxLayout, str, str, Callable[[], object]], ...] = (
+            (window.chat_dock.header, "plus", "New conversation", new.trigger),
+            (window.chat_dock.header, "history-clock", "History", self._toggle),
+            (self._dock.header, "history-group", "New group", self._new_group),
         )
-        self._sidebar.new_requested.connect(new.trigger)
-        self._sidebar.list.resume_requested.connect(lambda key: jobs.start(partial(self._switch, key)))
-        self._sidebar.list.delete_requested.connect(lambda key: jobs.start(partial(self._delete, key)))
-        chat.log_changed.connect(lambda: jobs.start(self._list))
+        for header, icon, name, run in buttons:
+            header.addWidget(made := IconButton(window.theme, icon, name, size=24))
+            made.clicked.connect(run)
+
+        chat.log_changed.connect(lambda: start(self._refresh))
+        self._dock.shown.connect(self._shown)
+        if self._dock.isVisible():
+            self._shown()
 
     async def enter(self, session: Session) -> None:
         self._session = session
-        self._sidebar.set_workspace(session.workspace)
-        await self._list()
+        if self._panel is not None:
+            self._panel.enter(session)
+        await self._refresh()
 
     async def leave(self) -> None:
         self._session = None
 
+    def _built(self) -> "Panel":
+        if self._panel is None:
+            from app.ui.conversations.panel import Panel
+
+            self._panel = Panel(self._stage, self._refresh)
+            self._dock.set_panel(self._panel.sidebar)
+            resume = self._panel.sidebar.list.resume_requested
+            resume.connect(lambda key: self._stage.jobs.start(partial(self._switch, key)))
+            if self._session is not None:
+                self._panel.enter(self._session)
+        return self._panel
+
+    def _shown(self) -> None:
+        self._built().sidebar.show()
+        self._stage.jobs.start(self._refresh)
+
+    def _toggle(self) -> None:
+        if self._dock.isVisible():
+            self._dock.hide()
+        else:
+            self._dock.reveal()
+
+    def _search(self) -> None:
+        self._dock.reveal()
+        self._built().sidebar.box.selectAll()
+
+    def _new_group(self) -> None:
+        self._dock.reveal()
+        self._built().organiser.new_group([])
+
+    async def _apply(self, verb: _Verb) -> None:
+        """To what is selected in the list, if the keyboard is there. Otherwise to the conversation in the chat."""
+        if (session := self._session) is None:
+            return
+        panel = self._built()
+        listed = panel.sidebar.list
+        await panel.refresh(session)
+        current = [each for each in listed.listing.conversations if each.id == session.conversation]
+        if chosen := listed.chosen() if listed.hasFocus() else current:
+            if verb in ("rename", "offer_groups"):
+                self._dock.reveal()
+            getattr(panel.organiser, verb)(chosen)
+
     async def _switch(self, conversation: str | None) -> None:
         if self._session is not None and conversation != self._session.conversation:
             await self._session.switch(conversation)
-        self._window.chat_dock.reveal()
+        self._stage.window.chat_dock.reveal()
 
-    async def _delete(self, conversation: str) -> None:
-        consequence = "Its messages go for good. Your files stay as they are."
-        if await dialogs.confirm_removal(
-            self._window, "Delete this conversation?", self._title_of(conversation), consequence
-        ):
-            await self._maxwell.delete_conversation(conversation)
-            await self._list()
-
-    async def _list(self) -> None:
+    async def _refresh(self) -> None:
         if (session := self._session) is None:
             return
-        found = await self._maxwell.conversations(session.workspace)
+        title = await Filing(self._stage.maxwell.database, session.workspace).title(session.conversation)
         if session is self._session:
-            self._conversations = [
-                Conversation(each.id, each.name or each.title, each.updated) for each in found
-            ]
-            self._sidebar.set_conversations(self._conversations, session.conversation)
-            self._window.chat_dock.title.setText(self._title_of(session.conversation))
-
-    def _title_of(self, conversation: str) -> str:
-        return next(
-            (each.title for each in self._conversations if each.id == conversation), "New conversation"
-        )
+            self._stage.window.chat_dock.title.setText(title or "New conversation")
+            if self._panel is not None and self._dock.isVisible():
+                await self._panel.refresh(session)

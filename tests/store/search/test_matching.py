@@ -50,7 +50,7 @@ CASES = [
     ("-cat", ["dog", "…"], ["cat dog"]),
     ("NOT (a OR b)", ["c"], ["a", "b c"]),
     ("NOT NOT a", ["a"], ["b"]),
-    ("words:a", ["words:a"], ["a"]),
+    ("exact:a", ["exact:a"], ["a"]),
     ("NEAR(a b)", ["near(a b)"], ["a b"]),
     ("';DROP", ["x';drop"], ["drop"]),
     ("after", ["before\0after"], ["before"]),
