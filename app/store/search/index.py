@@ -50,6 +50,10 @@ class _Change(NamedTuple):
     workspace: str
 
 
+_Rows = dict[int, tuple[str, str, str] | None]
+"""For each entry, what the index is to hold of it now."""
+
+
 class _Spoilt(MaxwellError):
     """The index is damaged, or was made from another database."""
 
@@ -120,7 +124,9 @@ class SearchIndex:
                 changes, last = await self._source.read(partial(_changes_after, position.number))
                 if not changes:
                     return
-                if await _own(self._file.write(partial(_apply, position, changes))):
+                # Prepared outside the transaction, which leaves other processes time to take the lock.
+                rows = await in_thread(partial(_rows, changes))
+                if await _own(self._file.write(partial(_apply, position, changes[-1].position, rows))):
                     await _own(self._file.scrub())
             first = position.number if first is None else first
             if progress and (reached := changes[-1].position.number) < last:
@@ -149,7 +155,7 @@ def _position(db: apsw.Connection) -> _Position:
 def _changes_after(number: int, db: apsw.Connection) -> tuple[list[_Change], int]:
     """The next batch, each with its entry as that is now; and the number of the very last change."""
     query = f"""
-        SELECT number, stamp, entry, {SAID}, workspace FROM changes
+        SELECT number, stamp, entry, {SAID}, coalesce(workspace, '') FROM changes
         LEFT JOIN entries ON entries.id = entry LEFT JOIN conversations ON conversations.id = conversation
         WHERE number > ? ORDER BY number LIMIT ?
     """
@@ -161,17 +167,16 @@ def _changes_after(number: int, db: apsw.Connection) -> tuple[list[_Change], int
     return changes, db.execute("SELECT max(number) FROM changes").get
 
 
-def _apply(start: _Position, changes: list[_Change], db: apsw.Connection) -> bool:
+def _rows(changes: list[_Change]) -> _Rows:
+    return {each.entry: fts.columns(each.text, each.workspace) if each.text else None for each in changes}
+
+
+def _apply(start: _Position, end: _Position, rows: _Rows, db: apsw.Connection) -> bool:
     """Says whether anything was removed."""
     if _position(db) != start:
         return False  # Another process was quicker.
-    latest = {change.entry: change for change in changes}
-    removed = fts.remove(db, list(latest))
-    rows = [
-        (each.entry, *fts.columns(each.text, each.workspace))
-        for each in latest.values()
-        if each.text and each.workspace
-    ]
-    db.executemany("INSERT INTO said (rowid, exact, pairs, tags) VALUES (?, ?, ?, ?)", sorted(rows))
-    db.execute("UPDATE position SET number = ?, stamp = ?", changes[-1].position)
+    removed = fts.remove(db, list(rows))
+    added = sorted((entry, *columns) for entry, columns in rows.items() if columns)
+    db.executemany("INSERT INTO said (rowid, exact, pairs, tags) VALUES (?, ?, ?, ?)", added)
+    db.execute("UPDATE position SET number = ?, stamp = ?", end)
     return removed

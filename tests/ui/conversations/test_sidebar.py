@@ -14,7 +14,7 @@ from tests.support.history import stored_bytes
 from tests.ui.desk import TITLE, until, visible
 
 # The offscreen platform says this of every menu.
-pytestmark = pytest.mark.qt_log_ignore("This plugin does not support (raise|grabbing)", extend=True)
+with_menus = pytest.mark.qt_log_ignore("This plugin does not support (raise|grabbing|propagateSizeHints)")
 
 KEY, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 CTRL, SHIFT, PLAIN = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("Control", "Shift", "No"))
@@ -122,6 +122,7 @@ async def test_an_automatic_title_reaches_the_sidebar_and_yields_to_the_users(op
         await until(lambda: desk.conversations == [TITLE])
 
 
+@with_menus
 async def test_several_are_pinned_archived_and_deleted_at_once(opened, store):
     await store("d", "c", "b", "a")
     async with opened() as desk:
@@ -148,6 +149,7 @@ async def test_several_are_pinned_archived_and_deleted_at_once(opened, store):
         await desk.sees("None yet")
 
 
+@with_menus
 async def test_groups_by_keyboard(opened, store):
     await store("c", "b", "a")
     async with opened() as desk:
