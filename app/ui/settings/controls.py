@@ -34,10 +34,12 @@ class _Choice(QComboBox):
 
     def __init__(self, field: SettingField, finished: Finished) -> None:
         super().__init__()
+        self.setObjectName("settings_choice")
+        # Its list takes its margins from the style that holds when it is made.
+        self.ensurePolished()
         self._choices = field.choices
         names: dict[object, str] = {None: field.about.unset, True: "On", False: "Off"}
         self.addItems([names.get(choice, str(choice)) for choice in field.choices])
-        self.setObjectName("settings_choice")
         # The usual delegate ignores the style sheet.
         self.setItemDelegate(QStyledItemDelegate(self))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -49,12 +51,6 @@ class _Choice(QComboBox):
 
     def entered(self) -> object:
         return self._choices[self.currentIndex()]
-
-    def showPopup(self) -> None:
-        # Its rows were measured before the style sheet made them taller.
-        self.view().ensurePolished()
-        self.view().doItemsLayout()
-        super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling the page must not change a setting."""
