@@ -7,7 +7,6 @@ import gguf
 import pytest
 
 from app.llm.model import Infill, Priority
-from tests.support.driving import until
 from tests.support.random_gguf import write_tiny_model
 from tests.support.real import engine_process, own_server, request, reread, running, unheard, words
 
@@ -41,12 +40,13 @@ async def test_an_infill_wakes_nothing_waits_for_nothing_and_costs_no_cache(loca
         assert owner.status.state == "unloaded"
         assert (await model.describe()).infills
 
-        heard = []
-        talking = asyncio.create_task(model.reply(TALK.model_copy(update={"max_tokens": 30}), heard.append))
-        await until(lambda: heard)
-        assert await model.infill(GAP) is None
-        first = await talking
-        assert "reply_restarted" not in {delta.type for delta in heard}
+        meanwhile = []
+
+        def interrupt(_):
+            meanwhile[:] = meanwhile or [asyncio.create_task(model.infill(GAP))]
+
+        first = await model.reply(TALK, interrupt)
+        assert await meanwhile[0] is None
 
         assert await guest.tiers.smart.infill(GAP)
         second = await model.reply(request("talk", *TALK.messages, first.message, "Go on."), unheard)

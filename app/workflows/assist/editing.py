@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from app.agent.prompts import render
 from app.host.threads import in_thread
@@ -127,7 +128,8 @@ class Rewrite:
         below = "\n".join(_nearest(passage.below, room // 2)).strip("\n")
         fence = fence_for(f"{above} {passage.code} {below}")
         language = _LANGUAGES.get(passage.path.suffix, passage.path.suffix[1:])
-        prompt = render(
+        fill = partial(
+            render,
             "inline-edit",
             file=passage.path.name,
             fence=fence,
@@ -137,10 +139,11 @@ class Rewrite:
             below=below,
             instruction=instruction.encode(errors="replace").decode(),
         )
+        system, prompt = await in_thread(lambda: (render("inline-editor"), fill()))
         needed = estimate_tokens(len(passage.code))
         request = Request(
             cache_key=f"edit-{uuid.uuid4().hex[:8]}",
-            setup=Setup(system=render("inline-editor")),
+            setup=Setup(system=system),
             messages=(UserMessage(text=prompt),),
             thinking=False,
             one_off=True,

@@ -129,3 +129,18 @@ async def test_closing_the_tab_frees_the_model(opened, open_file, model):
         area = desk.window.findChild(EditorArea)
         area.remove(area.current_page)
         await until(model.hung_up.is_set)
+
+
+async def test_escape_in_the_card_does_not_stop_max(opened, open_file, server):
+    server.script(Say("Working", wait_after=(gate := threading.Event())))
+    async with opened() as desk:
+        desk.send("go")
+        await desk.sees("Working")
+        view = await open_file(desk, CODE, 3)
+        desk.press(Key.Key_K, CTRL)
+        assert visible(view, EditCard)
+        desk.press(Key.Key_Escape)
+        assert not visible(view, EditCard)
+        gate.set()
+        await desk.idle()
+        assert not server.hung_up.is_set()
