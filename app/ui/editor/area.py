@@ -107,6 +107,15 @@ class EditorArea(QStackedWidget):
         self.active.choose(page)
         self._settle()
 
+    def step(self, direction: int) -> None:
+        """To the next or the previous tab, through all the splits."""
+        pages = list(self.pages())
+        if current := self.current_page:
+            self.choose(pages[(pages.index(current) + direction) % len(pages)])
+
+    def next_group(self) -> Group:
+        return self.groups[(self.groups.index(self.active) + 1) % len(self.groups)]
+
     def move_page(self, page: Page, to: Group) -> None:
         source = self.group_of(page)
         source.remove(page)

@@ -55,10 +55,11 @@ class Document(QObject):
     described = Signal()
     """Something other than the text changed: the path, the form, the language or the state of the file."""
 
-    def __init__(self, parent: QObject, path: Path | None, untitled_name: str = "") -> None:
+    def __init__(self, parent: QObject, path: Path | None, label: str = "") -> None:
         super().__init__(parent)
         self.path = path
-        self._untitled_name = untitled_name
+        self.label = label
+        """Its name while it has no path."""
         self.form = Form()
         self.syntax = Language()
         self.indentation = Indentation(False, 4)
@@ -76,7 +77,7 @@ class Document(QObject):
 
     @property
     def name(self) -> str:
-        return readable(self.path.name) if self.path else self._untitled_name
+        return readable(self.path.name) if self.path else self.label
 
     @property
     def language(self) -> str:
@@ -133,23 +134,21 @@ class Document(QObject):
 
     def replace_text(self, text: str) -> None:
         """One undo step, which touches only what differs from `text()`."""
-        old, new = self.text().split("\n"), with_lf(text).split("\n")
-        if hunks := changed_lines(old, new):
-            cursor = QTextCursor(self.text_document.findBlockByNumber(min(hunks[-1].start, len(old) - 1)))
-            with one_step(cursor):
-                patch(cursor, old, new, hunks)
+        self.change_lines(Rewrite.between(Contents(self.text()), Contents(with_lf(text))))
+
+    def change_lines(self, change: Rewrite) -> None:
+        """One undo step, which leaves the form and the line ends alone."""
+        if change.hunks:
+            with one_step(cursor := self._cursor_for(change)):
+                patch(cursor, change.old, change.new, change.hunks)
 
     def adopt(self, data: bytes, *, on_disk: bool) -> None:
         """Take a file's bytes, in one undo step. Raises `NotText` if they are binary."""
-        self.rewrite(Rewrite.between(self.contents(), self.decode(data)))
+        self.rewrite(Rewrite.between(self.contents(), decode(data, self.form.unmarked)))
         if on_disk:
             self.note_disk(digest(data), alike=True)
         else:
             self.text_document.setModified(True)
-
-    def decode(self, data: bytes) -> Contents:
-        """In the encoding that the user chose, if the file needed a choice."""
-        return decode(data, "utf-8" if self.form.bom else self.form.encoding)
 
     def rewrite(self, change: Rewrite) -> None:
         """One undo step. The text must not have been edited since `change` was worked out."""
@@ -158,9 +157,7 @@ class Document(QObject):
         if odd and not self._ends:
             self._ends = [""] * len(change.old)
         if change.hunks:
-            last = min(change.hunks[-1].start, len(change.old) - 1)
-            cursor = QTextCursor(self.text_document.findBlockByNumber(last))
-            with one_step(cursor):
+            with one_step(cursor := self._cursor_for(change)):
                 patch(cursor, change.old, change.new, change.hunks)
                 for hunk in change.hunks if self._ends else ():
                     for line in range(max(hunk.new_start - 1, 0), min(hunk.new_end + 1, len(change.new))):
@@ -183,6 +180,10 @@ class Document(QObject):
     def note_outside(self, outside: Outside) -> None:
         self.outside = outside
         self.described.emit()
+
+    def _cursor_for(self, change: Rewrite) -> QTextCursor:
+        line = min(change.hunks[-1].start, len(change.old) - 1)
+        return QTextCursor(self.text_document.findBlockByNumber(line))
 
     def _forget_clean_state(self) -> None:
         """No amount of undoing leads to what the file holds now."""

@@ -11,9 +11,9 @@ from PySide6.QtCore import QObject, Signal
 from app.host.threads import in_thread, uninterrupted
 from app.protocol.errors import MaxwellError
 from app.ui.chat.highlight import lexer_for
-from app.ui.editor.document import Document
+from app.ui.editor.document import Document, Rewrite
 from app.workspace.editing import disk
-from app.workspace.editing.encoding import Contents, encode
+from app.workspace.editing.encoding import Contents, decode, encode
 from app.workspace.editing.indentation import Indentation, habit_of
 from app.workspace.editing.languages import Language, language_of
 
@@ -39,10 +39,14 @@ class Documents(QObject):
         return next((document for document in self._open if document.path == resolved), None)
 
     def new(self) -> Document:
+        self.add(document := self.untitled())
+        return document
+
+    def untitled(self) -> Document:
+        """Nobody knows of it until it is added."""
         taken = {document.name for document in self._open}
         document = Document(self, None, next(n for i in count(1) if (n := f"Untitled-{i}") not in taken))
         document.indentation = Indentation(False, self.indent_width)
-        self.add(document)
         return document
 
     async def prepare(self, path: Path, contents: Contents, file_digest: str) -> Document:
@@ -73,6 +77,16 @@ class Documents(QObject):
         """Replaces whatever is there. No other document may have that path."""
         await uninterrupted(self._write(document, path))
         await self.recognise(document)
+
+    async def reload(self, document: Document, encoding: str) -> None:
+        """Take the file's text in place of the document's, as one undo step."""
+        async with self.disk_access:
+            if (path := document.path) is None or (data := await in_thread(lambda: disk.read(path))) is None:
+                raise MaxwellError(f"{document.name} does not exist.")
+            contents = await in_thread(lambda: decode(data, encoding))
+            if document in self._open:
+                document.rewrite(Rewrite.between(document.contents(), contents))
+                document.note_disk(disk.digest(data), alike=True)
 
     def move(self, document: Document, path: Path) -> None:
         self.closed.emit(document)
@@ -114,7 +128,7 @@ class Documents(QObject):
                     document.note_outside("changed")
                 raise
             if document in self._open:
-                if elsewhere:
+                if elsewhere and elsewhere != document.path:
                     self.move(document, elsewhere)
                 document.note_disk(written, alike=document.revision == revision)
                 self.saved.emit(document)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from app.ui.editor.document import Document
+from app.ui.editor.highlighter import Highlighter
 from app.ui.editor.view import CodeView
 from app.ui.textbox import TextBox
 from app.ui.theme import Theme
@@ -86,6 +87,11 @@ class TextPage(Page):
         self.setFocusProxy(self.view)
         document.dirty_changed.connect(self.changed)
         document.described.connect(self.changed)
+        (document.findChild(Highlighter) or Highlighter(document, theme)).follow(self.view)
+
+    def put_above_text(self, strip: QWidget) -> None:
+        self._layout.insertWidget(self._layout.indexOf(self.view), strip)
+        strip.show()
 
     @property
     def path(self) -> Path | None:
@@ -98,3 +104,11 @@ class TextPage(Page):
     @property
     def dirty(self) -> bool:
         return self.document.dirty
+
+    def move_to(self, path: Path) -> None:
+        self.document.path = path
+        self.changed.emit()
+
+    def select(self, line: int, column: int, length: int) -> None:
+        position = self.document.position
+        self.view.select(position(line, column), position(line, column + length))

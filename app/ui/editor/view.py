@@ -29,6 +29,7 @@ from app.ui.theme import Theme
 from app.workspace.editing.encoding import readable, with_lf
 
 KeyHandler = Callable[[QKeyEvent], bool]
+Command = Callable[[Document, QTextCursor], None]
 
 # On the clipboard: the text with its stray bytes, and that it was a whole line.
 _EXACT = "application/x-maxwell-text"
@@ -122,7 +123,7 @@ class CodeView(QPlainTextEdit):
 
         self.apply(write)
 
-    def apply(self, command: Callable[[Document, QTextCursor], None]) -> None:
+    def apply(self, command: Command) -> None:
         if not self.isReadOnly():
             cursor = self.textCursor()
             command(self.source, cursor)

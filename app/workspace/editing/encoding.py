@@ -41,6 +41,11 @@ class Form:
     line_end: str = "\n"
     """The one that most lines have."""
 
+    @property
+    def unmarked(self) -> str:
+        """The encoding in which to read the file again, should it then have no byte-order mark."""
+        return "utf-8" if self.bom else self.encoding
+
 
 @dataclass(frozen=True)
 class Contents:

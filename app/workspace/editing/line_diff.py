@@ -8,6 +8,7 @@ from typing import NamedTuple
 _EXACT_LINES = 150
 _ANCHOR_LINES = 3
 _STRIDE = 256
+_CONTEXT = 3
 
 
 class Hunk(NamedTuple):
@@ -31,6 +32,22 @@ def changed_lines(old: list[str], new: list[str]) -> list[Hunk]:
         end, new_end = _next_agreement(old, start, new, new_start)
         hunks += _refined(old, new, Hunk(start, end, new_start, new_end))
         start, new_start = end, new_end
+
+
+def as_diff(old: list[str], new: list[str], hunks: list[Hunk]) -> str:
+    """For reading, with a few unchanged lines around each change."""
+    lines: list[str] = []
+    shown = 0
+    for hunk, following in zip(hunks, [*(later.start for later in hunks[1:]), len(old)], strict=False):
+        first = max(hunk.start - _CONTEXT, shown)
+        if first > shown or not lines:
+            lines.append(f"@@ line {hunk.new_start - (hunk.start - first) + 1} @@")
+        shown = min(hunk.end + _CONTEXT, following)
+        lines += [f" {line}" for line in old[first : hunk.start]]
+        lines += [f"-{line}" for line in old[hunk.start : hunk.end]]
+        lines += [f"+{line}" for line in new[hunk.new_start : hunk.new_end]]
+        lines += [f" {line}" for line in old[hunk.end : shown]]
+    return "\n".join(lines)
 
 
 def _shared(old: list[str], start: int, new: list[str], new_start: int) -> int:
