@@ -1,6 +1,5 @@
 """The editor's part of the window: groups of tabs, side by side or one above another."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
@@ -56,8 +55,8 @@ class EditorArea(QStackedWidget):
         page = self.current_page
         return page.view if isinstance(page, TextPage) and not page.read_only else None
 
-    def pages(self) -> Iterator[Page]:
-        return iter([page for group in self.groups for page in group.pages])
+    def pages(self) -> list[Page]:
+        return [page for group in self.groups for page in group.pages]
 
     def pages_of(self, document: Document) -> list[TextPage]:
         return [page for page in self.pages() if isinstance(page, TextPage) and page.document is document]
@@ -109,7 +108,7 @@ class EditorArea(QStackedWidget):
 
     def step(self, direction: int) -> None:
         """To the next or the previous tab, through all the splits."""
-        pages = list(self.pages())
+        pages = self.pages()
         if current := self.current_page:
             self.choose(pages[(pages.index(current) + direction) % len(pages)])
 

@@ -73,7 +73,7 @@ class Conflicts:
             if document not in self._documents:
                 await self._opener.open(Place(path))
 
-    async def _close(self, document: Document, _path: Path) -> None:
+    async def _close(self, document: Document, path: Path) -> None:
         await self._filing.close(self._area.pages_of(document))
 
     async def _compare(self, document: Document, path: Path) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -81,7 +82,8 @@ class Documents(QObject):
     async def reload(self, document: Document, encoding: str) -> None:
         """Take the file's text in place of the document's, as one undo step."""
         async with self.disk_access:
-            if (path := document.path) is None or (data := await in_thread(lambda: disk.read(path))) is None:
+            data = await in_thread(partial(disk.read, document.path)) if document.path else None
+            if data is None:
                 raise MaxwellError(f"{document.name} does not exist.")
             contents = await in_thread(lambda: decode(data, encoding))
             if document in self._open:

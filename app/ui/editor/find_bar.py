@@ -1,9 +1,13 @@
 """The strip above the text in which the user types what to find."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QToolButton
+from collections.abc import Callable
+from functools import partial
 
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QToolButton, QWidget
+
+from app.ui.actions import keys_for
 from app.ui.theme import Theme
 from app.ui.widgets import IconButton, Line, button, row, styled
 from app.workspace.editing.searching import Search
@@ -25,11 +29,10 @@ class FindBar(QFrame):
         self.setAccessibleName("Find and replace")
         self.pattern, self.replacement = self._box("Find"), self._box("Replace with")
         self.pattern.textChanged.connect(self.search_changed)
-        self._switches = {
-            Qt.Key.Key_C: self._switch("Aa", "Match case", "Alt+C"),
-            Qt.Key.Key_W: self._switch("W", "Whole word", "Alt+W"),
-            Qt.Key.Key_R: self._switch(".*", "Regular expression", "Alt+R"),
-        }
+        self._switches: dict[str, QToolButton] = {}
+        self._add_switch("Aa", "Match case", "C")
+        self._add_switch("W", "Whole word", "W")
+        self._add_switch(".*", "Regular expression", "R")
         self.count = Line(look="small")
         self.count.setAccessibleName("Matches")
         self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -63,6 +66,8 @@ class FindBar(QFrame):
         grid.addWidget(self.replacement, 1, 1)
         grid.addLayout(below, 1, 2)
         grid.addWidget(self.problem, 2, 1, 1, 2)
+        for child in self.findChildren(QWidget):
+            child.installEventFilter(self)
         self.set_replacing(False)
         self.report("")
 
@@ -85,43 +90,39 @@ class FindBar(QFrame):
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
 
-    def event(self, event: QEvent) -> bool:
-        """Keys that the focused child leaves alone come here, before they can be the window's shortcuts."""
-        if not isinstance(event, QKeyEvent) or event.type() == QEvent.Type.KeyRelease:
-            return super().event(event)
-        switch = self._switches.get(Qt.Key(event.key())) if event.modifiers() & _MODIFIER.AltModifier else None
-        if switch is None and event.key() != Qt.Key.Key_Escape:
-            return super().event(event)
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The bar's keys come before its children's own, and before the window's shortcuts."""
+        if not isinstance(event, QKeyEvent) or (act := self._action_for(watched, event)) is None:
+            return False
         event.accept()
         if event.type() == QEvent.Type.KeyPress:
-            (switch.toggle if switch else self.close_requested.emit)()
+            act()
         return True
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _ENTER):
-            return False
-        if watched is self.pattern:
-            self.step_requested.emit(-1 if event.modifiers() & _MODIFIER.ShiftModifier else 1)
-        elif event.modifiers() & _MODIFIER.ControlModifier:
-            self.replace_all_requested.emit()
-        else:
-            self.replace_requested.emit()
-        return True
+    def _action_for(self, watched: QObject, event: QKeyEvent) -> Callable[[], None] | None:
+        if event.key() == Qt.Key.Key_Escape:
+            return self.close_requested.emit
+        if event.key() in _ENTER and watched is self.pattern:
+            return partial(self.step_requested.emit, -1 if event.modifiers() & _MODIFIER.ShiftModifier else 1)
+        if event.key() in _ENTER and watched is self.replacement:
+            everywhere = event.modifiers() & _MODIFIER.ControlModifier
+            return self.replace_all_requested.emit if everywhere else self.replace_requested.emit
+        switch = self._switches.get(QKeySequence(event.keyCombination()).toString())
+        return switch.toggle if switch else None
 
     def _box(self, name: str) -> QLineEdit:
         box = styled(QLineEdit(), "editor_box")
         box.setPlaceholderText(name)
         box.setAccessibleName(name)
         box.setMinimumWidth(60)
-        box.installEventFilter(self)
         return box
 
-    def _switch(self, face: str, name: str, keys: str) -> QToolButton:
-        switch = styled(QToolButton(), "editor_switch")
+    def _add_switch(self, face: str, name: str, letter: str) -> None:
+        keys = keys_for(f"Alt+{letter}", mac=f"Ctrl+Alt+{letter}")
+        self._switches[keys] = switch = styled(QToolButton(), "editor_switch")
         switch.setText(face)
         switch.setCheckable(True)
         switch.setFixedSize(26, 24)
         switch.setAccessibleName(name)
-        switch.setToolTip(f"{name} ({keys})")
+        switch.setToolTip(f"{name} ({QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)})")
         switch.toggled.connect(self.search_changed)
-        return switch

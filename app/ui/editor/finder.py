@@ -147,7 +147,7 @@ class Finder(QObject):
         self._edited.start()
 
     def _start(self, action: Callable[[FindBar, _Matches], Awaitable[None]] | None = None) -> None:
-        """Search, then act. Actions take turns, so keys pressed during a slow search are neither lost nor out of order."""
+        """Search, then act. Actions take turns, so keys pressed during a slow search keep their order."""
 
         async def run() -> None:
             async with self._turn:

@@ -77,7 +77,9 @@ class GitMarks(QObject):
                 revision, changes = document.revision, []
                 if staged is not None:
                     contents = document.contents()
-                    changes = await in_thread(partial(_changes, staged, contents.form.unmarked, contents.text))
+                    changes = await in_thread(
+                        partial(_changes, staged, contents.form.unmarked, contents.text)
+                    )
                 for page in self._area.pages_of(document) if document.revision == revision else ():
                     page.view.gutter.set_changes(changes)
 

@@ -10,7 +10,7 @@ from bisect import bisect_right, insort
 from collections import deque
 from collections.abc import Iterator
 
-from PySide6.QtCore import QObject, QRectF, QTimer
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QColor, QTextBlock, QTextCharFormat, QTextCursor, QTextLayout
 
 from app.ui.chat.highlight import Run, runs_by_line
@@ -64,7 +64,9 @@ class Highlighter(QObject):
         view = self.sender()
         assert isinstance(view, CodeView)
         first = view.firstVisibleBlock().blockNumber()
-        last = min(first + view.viewport().height() // view.fontMetrics().height(), self._text.blockCount() - 1)
+        last = min(
+            first + view.viewport().height() // view.fontMetrics().height(), self._text.blockCount() - 1
+        )
         if not any(first in lines and last in lines for lines in (*self._done, *self._waiting)):
             # Only the latest places matter while the user scrolls.
             if len(self._waiting) > 2:
@@ -89,7 +91,7 @@ class Highlighter(QObject):
         """The views are drawn again, and that tells which lines are wanted."""
         self._work, self._done = None, []
         self._waiting.clear()
-        self._text.documentLayout().update.emit(QRectF(0, 0, 1e9, 1e9))
+        self._text.documentLayout().update.emit()
 
     def _step(self) -> None:
         deadline = time.monotonic() + _SLICE_SECONDS

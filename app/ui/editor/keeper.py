@@ -62,7 +62,9 @@ class Keeper(QObject):
             await self._arrange(arrangement, recovered)
         self._stored = arrangement
         for path in unreadable:
-            self._window.chat.notices.add(f"{path} holds unsaved text, but is damaged or from a newer Maxwell.")
+            self._window.chat.notices.add(
+                f"{path} holds unsaved text, but is damaged or from a newer Maxwell."
+            )
 
     async def leave(self) -> None:
         """Close every tab. If unsaved text cannot be kept, they all stay."""
@@ -135,7 +137,11 @@ class Keeper(QObject):
     def _tab(self, page: Page) -> Tab:
         if not isinstance(page, TextPage):
             return Tab(page.path)
-        kept, cursor, encoding = self._kept.get(page.document), page.view.textCursor(), page.document.form.unmarked
+        kept, cursor, encoding = (
+            self._kept.get(page.document),
+            page.view.textCursor(),
+            page.document.form.unmarked,
+        )
         top = page.view.verticalScrollBar().value()
         return Tab(page.path, kept.key if kept else "", encoding, cursor.anchor(), cursor.position(), top)
 
@@ -144,7 +150,7 @@ class Keeper(QObject):
         path, saved = draft.origin.path, Contents()
         if path and not self._documents.find(path):
             with suppress(MaxwellError):
-                data = await in_thread(lambda: disk.read(path))
+                data = await in_thread(partial(disk.read, path))
                 if data is not None and disk.digest(data) == draft.origin.on_disk:
                     saved = await in_thread(lambda: decode(data, draft.contents.form.unmarked))
             document = await self._documents.prepare(path, saved if saved.text else draft.contents, "")
@@ -162,9 +168,11 @@ class Keeper(QObject):
 
     async def _arrange(self, arrangement: Arrangement, recovered: Mapping[str, Document]) -> None:
         area = self._area
-        area.splitter.setOrientation(Qt.Orientation.Vertical if arrangement.stacked else Qt.Orientation.Horizontal)
+        area.splitter.setOrientation(
+            Qt.Orientation.Vertical if arrangement.stacked else Qt.Orientation.Horizontal
+        )
         chosen: list[Page | None] = []
-        sizes = []
+        sizes: list[int] = []
         for split in arrangement.splits:
             group, current = None, None
             for index, tab in enumerate(split.tabs):
@@ -191,5 +199,7 @@ class Keeper(QObject):
             return TextPage(document, self._window.theme)
         with suppress(MaxwellError):
             if tab.path:
-                return await self._opener.load(tab.path, tab.encoding if tab.encoding in ENCODINGS else "utf-8")
+                return await self._opener.load(
+                    tab.path, tab.encoding if tab.encoding in ENCODINGS else "utf-8"
+                )
         return None

@@ -36,40 +36,41 @@ class Menus(QObject):
         area, add = self._area, self._window.commands.add
         add("&File", 10, "&New File", opener.new, "Ctrl+Alt+N")
         add("&File", 10, "&Open File…", partial(self._jobs.start, filing.choose_and_open), "Ctrl+Alt+O")
-        for text, save, keys in (("&Save", filing.save, "Ctrl+S"), ("Save &As…", filing.save_as, "Ctrl+Shift+S")):
-            run = self._with_page(lambda page, save=save: save(page.document))  # type: ignore[misc]
-            self._add("&File", 30, text, run, keys, self._editable, anywhere=True)
+        save = self._with_page(lambda page: filing.save(page.document))
+        self._add("&File", 30, "&Save", save, "Ctrl+S", self._editable, anywhere=True)
+        save_as = self._with_page(lambda page: filing.save_as(page.document))
+        self._add("&File", 30, "Save &As…", save_as, "Ctrl+Shift+S", self._editable, anywhere=True)
         add("&File", 30, "Save A&ll", partial(self._jobs.start, filing.save_all), "Ctrl+Alt+S")
 
         def close(pages: Sequence[Page | None]) -> None:
             self._jobs.start(partial(filing.close, [page for page in pages if page]))
 
-        self._add("&File", 40, "&Close Tab", lambda: close([area.current_page]), ("Ctrl+W", "Ctrl+F4"), self._any)
-        self._add("&File", 40, "Close All Ta&bs", lambda: close(list(area.pages())), (), self._any)
+        self._add(
+            "&File", 40, "&Close Tab", lambda: close([area.current_page]), ("Ctrl+W", "Ctrl+F4"), self._any
+        )
+        self._add("&File", 40, "Close All Ta&bs", lambda: close(area.pages()), (), self._any)
         add("&File", 40, "R&eopen Closed Tab", partial(self._jobs.start, filing.reopen), "Ctrl+Shift+T")
         area.close_requested.connect(lambda page: close([page]))
         area.menu_requested.connect(partial(self._show_tab_menu, close))
 
     def add_editing(self, finder: Finder, status: EditorStatus) -> None:
         for section, text, method, keys in (
-            (10, "&Undo", "undo", [_KEY.Undo]),
-            (10, "&Redo", "redo", [_KEY.Redo, "Ctrl+Y"]),
-            (20, "Cu&t", "cut", [_KEY.Cut]),
-            (20, "&Copy", "copy", [_KEY.Copy]),
-            (20, "&Paste", "paste", [_KEY.Paste]),
-            (20, "Select &All", "selectAll", [_KEY.SelectAll]),
+            (10, "&Undo", "undo", _KEY.Undo),
+            (10, "&Redo", "redo", _KEY.Redo),
+            (20, "Cu&t", "cut", _KEY.Cut),
+            (20, "&Copy", "copy", _KEY.Copy),
+            (20, "&Paste", "paste", _KEY.Paste),
+            (20, "Select &All", "selectAll", _KEY.SelectAll),
         ):
-            action = self._window.commands.add(
-                "&Edit", section, text, partial(_tell_focused, method), keys, within=self._area
-            )
-            action.setShortcuts(list(dict.fromkeys(action.shortcuts())))
-        for text, find, keys in (
-            ("&Find", finder.open, ["Ctrl+F"]),
-            ("R&eplace", partial(finder.open, replacing=True), [keys_for("Ctrl+H", mac="Ctrl+Alt+F")]),
-            ("Find &Next", partial(finder.step, 1), [keys_for("F3", mac="Ctrl+G")]),
-            ("Find Pre&vious", partial(finder.step, -1), ["Shift+F3"]),
+            run = partial(_tell_focused, method)
+            self._window.commands.add("&Edit", section, text, run, keys, within=self._area)
+        for text, find, key in (
+            ("&Find", finder.open, "Ctrl+F"),
+            ("R&eplace", partial(finder.open, replacing=True), keys_for("Ctrl+H", mac="Ctrl+Alt+F")),
+            ("Find &Next", partial(finder.step, 1), keys_for("F3", mac="Ctrl+G")),
+            ("Find Pre&vious", partial(finder.step, -1), "Shift+F3"),
         ):
-            self._add("&Edit", 30, text, find, keys, self._text)
+            self._add("&Edit", 30, text, find, key, self._text)
         for text, command, key in (
             ("Toggle C&omment", lines.toggle_comment, "Ctrl+/"),
             ("&Indent", lines.indent, "Ctrl+]"),
@@ -93,7 +94,9 @@ class Menus(QObject):
             ("&Line…", navigation.go_to_line, keys_for("Ctrl+G", mac="Meta+G")),
             ("&Symbol…", navigation.go_to_symbol, "Ctrl+Shift+O"),
         ):
-            self._add("&Go", 30, text, self._with_page(partial(go, window, area)), key, self._text, anywhere=True)
+            self._add(
+                "&Go", 30, text, self._with_page(partial(go, window, area)), key, self._text, anywhere=True
+            )
         self._add("&Go", 30, "Matching &Bracket", self._to_bracket, ("Ctrl+Shift+\\", "Ctrl+|"), self._text)
         for text, step, keys in (
             ("&Next Tab", 1, ("Ctrl+PgDown", keys_for("Ctrl+Tab", mac="Meta+Tab"))),
@@ -104,7 +107,14 @@ class Menus(QObject):
         right = partial(opener.split, Qt.Orientation.Horizontal)
         area.split_requested.connect(right)
         self._add("&View", 50, "Split &Right", right, "Ctrl+\\", self._any)
-        self._add("&View", 50, "Split &Down", partial(opener.split, Qt.Orientation.Vertical), "Ctrl+Alt+\\", self._any)
+        self._add(
+            "&View",
+            50,
+            "Split &Down",
+            partial(opener.split, Qt.Orientation.Vertical),
+            "Ctrl+Alt+\\",
+            self._any,
+        )
         self._add("&View", 50, "Move Tab to Next Split", partial(self._move_on, opener), (), self._any)
         add = window.commands.add
         add("&View", 60, "Zoom &In", partial(looks.zoom, 1), ("Ctrl+=", "Ctrl++"))
@@ -123,7 +133,9 @@ class Menus(QObject):
         *,
         anywhere: bool = False,
     ) -> None:
-        action = self._window.commands.add(menu, section, text, run, keys, within=None if anywhere else self._area)
+        action = self._window.commands.add(
+            menu, section, text, run, keys, within=None if anywhere else self._area
+        )
         action.setEnabled(bool(needs()))
         self._needs.append((action, needs))
 
@@ -172,7 +184,7 @@ class Menus(QObject):
 
     def _move_on(self, opener: Opener) -> None:
         area, page = self._area, self._area.current_page
-        if page is None or len(list(area.pages())) < 2:
+        if page is None or len(area.pages()) < 2:
             return
         to = area.next_group() if len(area.groups) > 1 else area.add_group()
         twins = area.pages_of(page.document) if isinstance(page, TextPage) else []
@@ -194,11 +206,13 @@ class Menus(QObject):
             ("Close &Saved", [other for other in pages if not other.dirty]),
             ("Close &All", pages),
         ):
-            menu.addAction(text, lambda chosen=chosen: close(chosen)).setEnabled(bool(chosen))
+            menu.addAction(text, partial(close, chosen)).setEnabled(bool(chosen))
         if path:
             menu.addSeparator()
             menu.addAction("Copy &Path", lambda: QApplication.clipboard().setText(str(path)))
-            menu.addAction("Open a &Terminal There", lambda: self._window.requests.open_terminal.emit(path.parent))
+            menu.addAction(
+                "Open a &Terminal There", lambda: self._window.requests.open_terminal.emit(path.parent)
+            )
         menu.popup(point)
 
 

@@ -51,7 +51,9 @@ class EmptyState(QFrame):
             hint = RowButton("row", (10, 5, 10, 5))
             hint.setAccessibleName(name)
             hint.content.addWidget(Line(name, "muted"), 1)
-            hint.content.addWidget(Line(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), "small"))
+            hint.content.addWidget(
+                Line(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), "small")
+            )
             hint.clicked.connect(action.trigger)
             self._hints.addWidget(hint)
 

@@ -52,7 +52,9 @@ class EditorStatus(QWidget):
         entries = [Entry(name, end) for end, name in LINE_ENDS.items()]
         if (end := await pick(self._window, "End every line with", entries)) and self._open(page):
             now = page.document.contents()
-            page.document.rewrite(Rewrite.between(now, replace(now, form=replace(now.form, line_end=end), odd_ends={})))
+            page.document.rewrite(
+                Rewrite.between(now, replace(now, form=replace(now.form, line_end=end), odd_ends={}))
+            )
 
     async def choose_encoding(self, page: TextPage) -> None:
         document = page.document

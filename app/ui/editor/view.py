@@ -172,6 +172,8 @@ class CodeView(QPlainTextEdit):
             self.copy()
         elif event.matches(QKeySequence.StandardKey.Cut):
             self.cut()
+        elif QKeySequence(event.keyCombination()) == QKeySequence("Ctrl+Y") and not self.isReadOnly():
+            self.redo()
         elif keys.move(event, cursor) or (not self.isReadOnly() and keys.edit(event, self.source, cursor)):
             self.setTextCursor(cursor)
         else:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QGuiApplication
 
 from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
-from app.ui.editor.document import Document, Rewrite
+from app.ui.editor.document import Document, Outside, Rewrite
 from app.ui.editor.documents import Documents
 from app.ui.jobs import Jobs
 from app.workspace.editing import disk
@@ -83,7 +83,8 @@ class Watcher(QObject):
         if (document.path, document.on_disk, document.revision) != (path, known, revision):
             self._suspect(document)
         elif change is None:
-            if document.outside != (outside := "" if found == known else "deleted"):
+            outside: Outside = "" if found == known else "deleted"
+            if document.outside != outside:
                 document.note_outside(outside)
         elif document.dirty and (change.hunks or change.result.form != document.form):
             document.note_outside("changed")
@@ -98,5 +99,7 @@ def _change(before: Contents, data: bytes) -> Rewrite:
 
 def _to_watch(paths: list[Path]) -> set[str]:
     """Each file, and its folder or else the nearest one above that is still there."""
-    folders = (next((folder for folder in path.parents if os.access(folder, os.R_OK)), path) for path in paths)
+    folders = (
+        next((folder for folder in path.parents if os.access(folder, os.R_OK)), path) for path in paths
+    )
     return {str(path) for path in (*paths, *folders) if os.access(path, os.R_OK)}
