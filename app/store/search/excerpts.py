@@ -1,6 +1,7 @@
 """The part of a message that shows why it was found."""
 
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from app.store.search.tokens import Term, composed, fold
@@ -33,26 +34,30 @@ def excerpt(message: str, terms: Sequence[Term]) -> Excerpt:
 
 def _first_places(text: str, terms: Sequence[Term]) -> list[Span]:
     """The first match, and those near enough to show with it."""
-    # Folding can make spaces, but no line breaks.
-    runs = list(zip(text.split(" "), fold(text.replace(" ", "\n")).split("\n"), strict=True))
     places: list[Span] = []
     horizon = len(text)
     for term in terms:
-        for place in _places(term, text, runs):
-            if place[0] > horizon:
+        for start, end in _runs_with(term.opening, text):
+            if start > horizon:
                 break
-            places.append(place)
-            horizon = min(horizon, place[0] + _LENGTH)
+            for place in term.places(text, start, end):
+                if place[0] > horizon:
+                    break
+                places.append(place)
+                horizon = min(horizon, place[0] + _LENGTH)
     return sorted(places)
 
 
-def _places(term: Term, text: str, runs: list[tuple[str, str]]) -> Iterator[Span]:
-    """Cutting text into tokens is slow, so it is done only from each run without spaces that may start a match."""
-    start, wanted = 0, term.opening
-    for run, folded_run in runs:
-        if wanted in folded_run:
-            yield from term.places(text, start, start + len(run))
-        start += len(run) + 1
+def _runs_with(opening: str, text: str) -> Iterator[Span]:
+    """Cutting text into tokens is slow, so it is done only from the runs between spaces that may start a match."""
+    # Folding can change lengths and make spaces, but it makes no line breaks.
+    folded = fold(text.replace(" ", "\n")) + "\n"
+    lengths = list(accumulate(map(len, text.split(" ")), initial=0))
+    at = run = 0
+    while (found := folded.find(opening, at)) >= 0:
+        run += folded.count("\n", at, found)
+        yield lengths[run] + run, lengths[run + 1] + run
+        at = folded.index("\n", found)
 
 
 def _merged(places: list[Span]) -> list[Span]:

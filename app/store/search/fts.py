@@ -94,7 +94,7 @@ def remove(db: apsw.Connection, entries: list[int]) -> bool:
 
 
 def _replace_page_keys(db: apsw.Connection, gone: list[bytes]) -> None:
-    """FTS5 files each page under the start of its first token, and even a secure delete leaves that key.
+    """FTS5 files each page under the start of its first token, and a secure delete leaves some of those keys.
 
     The next token in use can take its place: that lies between the old key and whatever is first on the page now.
     """

@@ -248,9 +248,7 @@ class ConversationList(PaintedList):
                 area.adjust(16, 0, 0, 0)
         else:
             selected = option.state & QStyle.StateFlag.State_Selected and (self.hasFocus() or self._several())
-            ground = (
-                colours.accent_wash if selected else colours.raised if shown.id == self._current else None
-            )
+            ground = colours.selection if selected else colours.raised if shown.id == self._current else None
             self.paint_ground(painter, option, ground)
             font, ink = self.theme.font, colours.accent if shown.id == self._current else colours.text
             aside = when(datetime.fromtimestamp(shown.updated, UTC), _now())

@@ -4,7 +4,6 @@ import asyncio
 import random
 import re
 import shutil
-import string
 import threading
 from contextlib import closing
 
@@ -104,12 +103,8 @@ async def test_deleted_words_are_in_none_of_the_files(database, tmp_path):
     chance, log = random.Random(5), ConversationLog(database)
 
     def message(mark):
-        # The mark comes first, so that even the start of a word gives it away.
-        words = (
-            f"{letter}{mark}{chance.randrange(10**5)}"
-            for letter in chance.choices(string.ascii_lowercase, k=30)
-        )
-        return " ".join(words)
+        # Kept and deleted words take turns in the alphabet, so that they share the index's pages.
+        return " ".join(f"w{chance.randrange(200)}{mark}{chance.randrange(10**5)}" for _ in range(30))
 
     doomed = []
     for _ in range(15):
@@ -117,7 +112,7 @@ async def test_deleted_words_are_in_none_of_the_files(database, tmp_path):
         doomed.append(await say(database, *(message("zgone") for _ in range(10))))
         await say(database, message("zkept"), message("zcut"), message("zold"))
         await database.index.update()
-    before = await found(database, " OR ".join(f"{letter}zkept*" for letter in string.ascii_lowercase))
+    before = [text for text in await found(database, "w*") if "zkept" in text]
     assert all(mark in stored_bytes(tmp_path) for mark in (b"zgone", b"zcut", b"zold"))
 
     for conversation in doomed:
@@ -135,6 +130,22 @@ async def test_deleted_words_are_in_none_of_the_files(database, tmp_path):
     for text in before[::5]:
         assert any(text.split()[1] in each for each in await found(database, text.split()[1]))
     assert len(await found(database, "new")) == 15
+
+
+async def test_no_deleted_word_lives_on_as_the_key_of_an_index_page(database, tmp_path):
+    chance = random.Random(1)
+    texts = [
+        " ".join(f"w{chance.randrange(1000)}{mark}{chance.randrange(99)}" for _ in range(10))
+        for mark in ["good", "gone"] * 1000
+    ]
+    await say(database, *texts)
+    await database.index.update()
+    await database.write(lambda db: db.execute("DELETE FROM entries WHERE id % 2 = 0").get)
+    await database.scrub()
+    assert not re.findall(rb"\dgone", stored_bytes(tmp_path))
+    run_sql(tmp_path / "maxwell-search.db", "INSERT INTO said (said) VALUES ('integrity-check')")
+    for text in texts[::20]:
+        assert text in await found(database, text)
 
 
 async def test_a_cancelled_read_is_broken_off(database):
