@@ -1,24 +1,20 @@
 """Undo and redo as the user meets them: the questions, the report, and the note for the model."""
 
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 from app.agent.artifacts import clip
-from app.agent.transcript import Transcript
 from app.core.agents import AgentBuilder
+from app.core.audience import Audience, readable
 from app.host.files import format_size
-from app.host.locks import ProcessLock
 from app.host.threads import in_thread, uninterrupted
 from app.protocol.bus import Emitter, EventBus
 from app.protocol.errors import MaxwellError
 from app.protocol.events import Choice
-from app.protocol.messages import Display, ToolMessage, UserMessage
-from app.store.log import ConversationRef
+from app.protocol.messages import Display
 from app.workspace.checkpoints.history import Direction, Turn
 from app.workspace.checkpoints.plan import Option, database_of
 from app.workspace.checkpoints.reversal import Outcome, Reversal
@@ -27,6 +23,12 @@ from app.workspace.checkpoints.states import Change
 _LISTED = 30
 _NAMED_TO_MODEL = 15
 _PREVIEW_LIMIT = 6000
+
+READ_AGAIN = "Read a file again before you edit it."
+_NOTES: dict[Direction, str] = {
+    "undo": "The user undid a turn of file changes. Do not make them again unless asked.",
+    "redo": "The user brought back the file changes that were undone.",
+}
 
 _FORCE = Choice(key="force", label="Change it")
 _FORCE_ALL = Choice(key="force-all", label="Change all")
@@ -49,7 +51,7 @@ class Undo:
     ) -> None:
         self._agents = agents
         self._events = events
-        self._workspace = workspace
+        self._audience = Audience(agents, events, workspace)
         self._conversation = conversation
         self._request = request
         self._checkpoints = agents.checkpoints(workspace)
@@ -60,7 +62,7 @@ class Undo:
         turn, uncertain = await in_thread(self._reversal.prepare)
         forced = uncertain if self._request.rest else await self._ask(uncertain)
         outcome = await uninterrupted(self._apply(turn, forced))
-        report = "\n".join(map(_readable, self._report(turn, outcome)))
+        report = "\n".join(map(readable, self._report(turn, outcome)))
         if outcome.failed:
             raise MaxwellError(report)
         return report
@@ -80,7 +82,7 @@ class Undo:
                 emit,
                 f"This may be your work: {group[0].doubt}. What is there now is kept, and {back} brings it back.",
                 Display(
-                    title=_readable(title) + (f" ({len(waiting)} more)" if waiting else ""),
+                    title=readable(title) + (f" ({len(waiting)} more)" if waiting else ""),
                     body=diff,
                     format="diff",
                 ),
@@ -95,34 +97,14 @@ class Undo:
         return forced
 
     async def _apply(self, turn: Turn, forced: Sequence[Option]) -> Outcome:
-        stored = {info.id for info in await self._agents.log.conversations(self._workspace)}
-        audience = stored & {turn.conversation, self._conversation}
-        with ExitStack() as locks:
-            for conversation in audience:
-                lock = ProcessLock(self._agents.folders.conversation_lock(conversation))
-                if not await in_thread(lock.take):
-                    raise MaxwellError(
-                        "Max is still working on that turn.", "Wait for him, or stop him first."
-                    )
-                locks.callback(lock.release)
+        async with self._audience.held({turn.conversation, self._conversation}) as tell:
             outcome = await in_thread(lambda: self._reversal.apply(forced))
             # Before it counts as done: after a kill here, the repeated request still tells the model.
-            for conversation in audience if outcome.changed or self._reversal.resumed else ():
-                await self._tell(conversation, outcome)
+            if outcome.changed or self._reversal.resumed:
+                await tell(note_on(outcome, _NOTES[self._request.direction]))
             if not outcome.failed:
                 await in_thread(self._reversal.finish)
         return outcome
-
-    async def _tell(self, conversation: str, outcome: Outcome) -> None:
-        transcript = Transcript(self._agents.log, ConversationRef(conversation, self._workspace))
-        await transcript.load()
-        # A kill may have left calls without results, and no user entry may come between the two.
-        results = (
-            ToolMessage(call_id=call.id, name=call.name, ok=False, text="Interrupted.")
-            for call in transcript.context.unanswered_calls()
-        )
-        note = UserMessage(text=_readable(_note(self._request.direction, outcome)), automatic=True)
-        await transcript.append(Emitter(self._events, conversation), *results, note)
 
     def _report(self, turn: Turn, outcome: Outcome) -> Iterator[str]:
         direction = self._request.direction
@@ -167,19 +149,15 @@ def _listed(lines: Sequence[str]) -> Iterator[str]:
         yield f"  and {len(lines) - _LISTED:,} more"
 
 
-def _readable(text: str) -> str:
-    """A file's name need not be valid text."""
-    return os.fsencode(text).decode(errors="replace")
+def named(things: Sequence[str]) -> str:
+    """As many as a note for the model has room for."""
+    more = f" and {len(things) - _NAMED_TO_MODEL} more" if len(things) > _NAMED_TO_MODEL else ""
+    return ", ".join(things[:_NAMED_TO_MODEL]) + more
 
 
-def _note(direction: Direction, outcome: Outcome) -> str:
-    lines = [
-        "The user undid a turn of file changes. Do not make them again unless asked."
-        if direction == "undo"
-        else "The user brought back the file changes that were undone."
-    ]
+def note_on(outcome: Outcome, opening: str) -> str:
+    lines = [opening]
     for verb in ("restored", "removed"):
         if paths := [change.path for change in outcome.changed if _verb(change) == verb]:
-            more = f" and {len(paths) - _NAMED_TO_MODEL} more" if len(paths) > _NAMED_TO_MODEL else ""
-            lines.append(f"{verb.capitalize()}: {', '.join(paths[:_NAMED_TO_MODEL])}{more}.")
-    return "\n".join([*lines, "Read a file again before you edit it."])
+            lines.append(f"{verb.capitalize()}: {named(paths)}.")
+    return "\n".join([*lines, READ_AGAIN])

@@ -10,6 +10,7 @@ from pathlib import Path
 import apsw
 
 from app.host.activity import Activity
+from app.protocol.errors import MaxwellError
 from app.workspace.checkpoints.calls import Call, Calls, Pulse
 from app.workspace.checkpoints.coverage import Limits
 from app.workspace.checkpoints.evidence import AFTERWARDS, PULSE_SLACK, Evidence, Sighting, attribute
@@ -75,6 +76,19 @@ class Ledger:
             for path in self.calls.claims(call):
                 _clear_half_written((self._root / path).parent)
             self.close(call, last_beat=Pulse(self._folder, call.id).last_beat())
+
+    def settle(self) -> None:
+        """Catch up, in a transaction of its own, before files are taken back. Raises while a call is running."""
+        with self.transaction():
+            self.catch_up()
+        self.remove_spent_pulses()
+        if self.calls.all():
+            raise MaxwellError("Max is changing files in this folder.", "Wait for him, or stop him first.")
+
+    def is_abandoned(self) -> bool:
+        """Whether calls are open, and all of them were killed."""
+        calls = self.calls.all()
+        return bool(calls) and not any(Pulse(self._folder, call.id).is_alive() for call in calls)
 
     def claim(self, call: Call, path: Path) -> None:
         """Save what is at the path, wherever that is, and note which folders above it are missing."""

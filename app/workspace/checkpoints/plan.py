@@ -11,7 +11,7 @@ from app.workspace.checkpoints.store import Contents
 from app.workspace.merge import is_text, merge
 
 CHANGED_SINCE = "it has changed since, and the two changes do not merge"
-_PART_OF_DATABASE = "another file of the same database is uncertain"
+PART_OF_DATABASE = "another file of the same database is uncertain"
 _DATABASE_SUFFIXES = ("-wal", "-shm", "-journal")
 
 
@@ -77,9 +77,8 @@ def plan(
         ):
             uncovered.append(path)
         else:
-            options.append(
-                _option(_joined(chain), current, _origin(current, earlier.get(path, [])), contents)
-            )
+            stretches = [change for _, change in joined(enumerate(chain))]
+            options.append(_option(stretches, current, _origin(current, earlier.get(path, [])), contents))
     return _databases_whole(options), uncovered
 
 
@@ -95,15 +94,16 @@ def _origin(current: State, done: Sequence[Change]) -> State:
     return current
 
 
-def _joined(chain: Sequence[Change]) -> list[Change]:
-    """One change for each stretch in which nobody else came between."""
-    joined = [chain[0]]
-    for change in chain[1:]:
-        if joined[-1].new == change.old and bool(joined[-1].doubt) == bool(change.doubt):
-            joined[-1] = replace(joined[-1], new=change.new)
+def joined(chain: Iterable[tuple[int, Change]]) -> list[tuple[int, Change]]:
+    """One change for each stretch in which nobody else came between, with the number of its last part."""
+    stretches: list[tuple[int, Change]] = []
+    for number, change in chain:
+        last = stretches[-1][1] if stretches else None
+        if last and last.new == change.old and bool(last.doubt) == bool(change.doubt):
+            stretches[-1] = number, replace(last, new=change.new)
         else:
-            joined.append(change)
-    return joined
+            stretches.append((number, change))
+    return stretches
 
 
 def _option(chain: Sequence[Change], current: State, origin: State, contents: Contents) -> Option:
@@ -120,12 +120,12 @@ def _option(chain: Sequence[Change], current: State, origin: State, contents: Co
 def _reverse_all(chain: Sequence[Change], state: State, contents: Contents) -> tuple[State, bool]:
     all_fit = True
     for change in reversed(chain):
-        state, fits = _reverse(change, state, contents)
+        state, fits = reverse(change, state, contents)
         all_fit &= fits
     return state, all_fit
 
 
-def _reverse(change: Change, current: State, contents: Contents) -> tuple[State, bool]:
+def reverse(change: Change, current: State, contents: Contents) -> tuple[State, bool]:
     """The state without the change, and whether everything that came after the change survives in it."""
     old, new = change.old, change.new
     if old == new:
@@ -156,7 +156,7 @@ def _databases_whole(options: list[Option]) -> list[Option]:
     """An SQLite file with the log of another moment is corrupt, so its files go back together or not at all."""
     unsure = {database_of(option.path) for option in options if option.doubt}
     return [
-        replace(option, safe=option.current, doubt=_PART_OF_DATABASE)
+        replace(option, safe=option.current, doubt=PART_OF_DATABASE)
         if database_of(option.path) in unsure and not option.doubt and option.full != option.current
         else option
         for option in options

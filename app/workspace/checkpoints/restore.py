@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -98,6 +98,23 @@ def steps(changes: Sequence[Change]) -> Iterator[Change]:
 
 def _opened(state: State) -> State:
     return replace(state, mode=state.mode | _OWNER_ACCESS) if state.kind == "folder" else state
+
+
+def take_all(
+    planned: Mapping[int, Change], root: Path, contents: Contents
+) -> tuple[dict[str, str], list[int]]:
+    """The paths that failed, with the reason, and the steps not taken. One failure does not hold up the others."""
+    failed: dict[str, str] = {}
+    untaken = []
+    for number, step in planned.items():
+        if step.path not in failed:
+            try:
+                take(step, root, contents)
+                continue
+            except OSError as error:
+                failed[step.path] = error.strerror or str(error)
+        untaken.append(number)
+    return failed, untaken
 
 
 def take(step: Change, root: Path, contents: Contents) -> None:

@@ -33,12 +33,15 @@ class Reversal:
     Until `finish`, the same command takes up this turn again rather than the one before it.
     """
 
-    def __init__(self, checkpoints: Checkpoints, direction: Direction, rest: bool = False) -> None:
-        """With `rest`, it is about what the last undo or redo left alone."""
+    def __init__(
+        self, checkpoints: Checkpoints, direction: Direction, rest: bool = False, of: Turn | None = None
+    ) -> None:
+        """With `rest`, it is about what the last undo or redo left alone; with `of`, about that turn."""
         self._checkpoints = checkpoints
         self._root = checkpoints.root
         self._direction: Direction = direction
         self._rest = rest
+        self._of = of
         self._turn: Turn | None = None
         self._own: int | None = None
         self.resumed = False
@@ -80,7 +83,9 @@ class Reversal:
                 own = self._own = self._own or ledger.history.start_reversal(self._direction, turn)
                 steps = {ledger.history.add(own, step): step for step in restore.steps(changes)}
                 ledger.contents.release(ledger.contents.added)
-            failed = self._take(ledger, steps)
+            failed, untaken = restore.take_all(steps, self._root, ledger.contents)
+            with ledger.transaction():
+                ledger.history.remove(untaken)
         return Outcome(
             changed=[change for change in changes if change.path not in failed],
             uncertain=[Left(each.path, each.doubt) for each in held.values() if each.doubt],
@@ -100,20 +105,17 @@ class Reversal:
         return self._turn
 
     def _choose(self, ledger: Ledger) -> Turn:
-        with ledger.transaction():
-            ledger.catch_up()
-        ledger.remove_spent_pulses()
-        if ledger.calls.all():
-            raise MaxwellError("Max is changing files in this folder.", "Wait for him, or stop him first.")
+        ledger.settle()
         history = ledger.history
         if self._rest:
             own = history.latest()
             turn = history.get(own.reverses) if own and own.kind == self._direction else None
             if turn is None or (own and own.state == "reversed"):
                 raise MaxwellError(f"The last thing done to this folder's files was not {self._direction}.")
-        elif (turn := history.next_to(self._direction)) is None:
-            raise MaxwellError(f"There is nothing to {self._direction} in {self._root}.")
         else:
+            turn = history.get(self._of.id) if self._of else history.next_to(self._direction)
+            if turn is None or turn.state == "reversed":
+                raise MaxwellError(f"There is nothing to {self._direction} in {self._root}.")
             own = history.partial_reversal_of(turn)
         if self._turn and turn.id != self._turn.id:
             raise MaxwellError("Max has changed more files meanwhile, so nothing was done.", "Try again.")
@@ -146,22 +148,6 @@ class Reversal:
             since = {path for path, steps in by_path(done).items() if steps[-1].new != disk.state(path)}
             changes = [change for change in changes if change.path not in since]
         return plan(changes, done, disk, ledger.contents)
-
-    def _take(self, ledger: Ledger, steps: dict[int, Change]) -> dict[str, str]:
-        """Returns the paths that failed, with the reason. One failure does not hold up the others."""
-        failed: dict[str, str] = {}
-        untaken = []
-        for row, step in steps.items():
-            if step.path not in failed:
-                try:
-                    restore.take(step, self._root, ledger.contents)
-                    continue
-                except OSError as error:
-                    failed[step.path] = error.strerror or str(error)
-            untaken.append(row)
-        with ledger.transaction():
-            ledger.history.remove(untaken)
-        return failed
 
 
 def _lines(state: State, contents: Contents) -> list[str]:

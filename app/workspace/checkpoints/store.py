@@ -13,11 +13,10 @@ from app.host.files import explain
 from app.host.locks import ProcessLock
 from app.protocol.errors import MaxwellError
 
-FORMAT = 1
 DATABASE = "store.db"
 
-# docs/undo.md describes this. A change to it needs a new FORMAT and a way up from the old one.
-_SCHEMA = """
+# docs/undo.md describes these. Each leads up from the format before it, and never changes once released.
+_FORMAT_1 = """
 CREATE TABLE about (workspace BLOB NOT NULL, revision TEXT NOT NULL) STRICT;
 CREATE TABLE contents (digest TEXT PRIMARY KEY, data BLOB NOT NULL) STRICT;
 CREATE TABLE files (
@@ -45,6 +44,23 @@ CREATE INDEX changes_by_turn ON changes (turn, path);
 CREATE INDEX changes_by_old ON changes (old_content);
 CREATE INDEX changes_by_new ON changes (new_content);
 """
+_FORMAT_2 = """
+ALTER TABLE changes ADD COLUMN amends INTEGER;
+CREATE TABLE hunks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, turn INTEGER NOT NULL, path BLOB NOT NULL, change INTEGER NOT NULL,
+    part TEXT NOT NULL, old_start INTEGER NOT NULL, old_end INTEGER NOT NULL,
+    new_start INTEGER NOT NULL, new_end INTEGER NOT NULL, verdict TEXT NOT NULL
+) STRICT;
+CREATE TABLE replaced (turn INTEGER NOT NULL, path BLOB NOT NULL, content TEXT NOT NULL) STRICT;
+CREATE INDEX hunks_by_turn ON hunks (turn, path);
+CREATE INDEX replaced_by_content ON replaced (content);
+CREATE TRIGGER change_added AFTER INSERT ON changes WHEN new.amends IS NULL
+BEGIN DELETE FROM hunks WHERE turn = new.turn AND path = new.path; END;
+CREATE TRIGGER change_removed AFTER DELETE ON changes WHEN old.amends IS NULL
+BEGIN DELETE FROM hunks WHERE turn = old.turn AND path = old.path; END;
+"""
+_FORMATS = (_FORMAT_1, _FORMAT_2)
+FORMAT = len(_FORMATS)
 
 
 def digest_of(data: bytes) -> str:
@@ -90,6 +106,9 @@ class Contents:
             raise apsw.CorruptError("saved contents are missing or altered")
         return data
 
+    def size(self, digest: str) -> int:
+        return int(self._db.execute("SELECT length(data) FROM contents WHERE digest = ?", (digest,)).get or 0)
+
     def release(self, digests: Iterable[str]) -> None:
         """Delete those that nothing refers to."""
         self._db.executemany(
@@ -99,9 +118,30 @@ class Contents:
             AND NOT EXISTS (SELECT 1 FROM changes WHERE old_content = ?1)
             AND NOT EXISTS (SELECT 1 FROM changes WHERE new_content = ?1)
             AND NOT EXISTS (SELECT 1 FROM claims WHERE content = ?1)
+            AND NOT EXISTS (SELECT 1 FROM replaced WHERE content = ?1)
             """,
             [(digest,) for digest in set(digests) if digest],
         )
+
+
+class TrialContents(Contents):
+    """For working out what would happen: new bytes stay in memory, and the store is only read."""
+
+    def __init__(self, db: apsw.Connection) -> None:
+        super().__init__(db)
+        self._held: dict[str, bytes] = {}
+
+    def keep(self, data: bytes) -> str:
+        digest = digest_of(data)
+        if not super().size(digest):
+            self._held[digest] = data
+        return digest
+
+    def get(self, digest: str) -> bytes:
+        return self._held[digest] if digest in self._held else super().get(digest)
+
+    def size(self, digest: str) -> int:
+        return len(self._held[digest]) if digest in self._held else super().size(digest)
 
 
 class Store:
@@ -109,6 +149,7 @@ class Store:
         """`stores` holds a folder for each workspace."""
         self.root = root
         self.folder = stores / digest_of(os.fsencode(os.path.normcase(root)))[:16]
+        self.file = self.folder / DATABASE
 
     @contextmanager
     def open(
@@ -126,7 +167,7 @@ class Store:
         try:
             with self._failures():
                 self.folder.mkdir(exist_ok=True, mode=0o700)
-                with closing(apsw.Connection(str(self.folder / DATABASE))) as db:
+                with closing(apsw.Connection(str(self.file))) as db:
                     self._prepare(db)
                     yield db
         finally:
@@ -142,10 +183,12 @@ class Store:
         # A rollback journal, because a write-ahead log would have every saved file written twice.
         db.pragma("journal_mode", "truncate")
         db.pragma("synchronous", "full")
-        if version == 0:
+        if version < FORMAT:
             with transaction(db):
-                db.execute(_SCHEMA)
-                db.execute("INSERT INTO about VALUES (?, '')", (os.fsencode(self.root),))
+                for step in _FORMATS[version:]:
+                    db.execute(step)
+                if version == 0:
+                    db.execute("INSERT INTO about VALUES (?, '')", (os.fsencode(self.root),))
                 db.pragma("user_version", FORMAT)
 
     @contextmanager

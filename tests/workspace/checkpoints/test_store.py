@@ -121,7 +121,7 @@ def test_other_workspaces_stores_go_when_long_unused_or_too_many(tmp_path, folde
 
 def test_a_damaged_or_newer_store_is_reported_and_nothing_is_written(bench, project):
     fill(project, {"a": "mine"})
-    bench.rows("PRAGMA user_version = 2")
+    bench.rows("PRAGMA user_version = 3")
     with pytest.raises(MaxwellError, match="newer Maxwell"):
         bench.write("a", b"max")
     (bench.checkpoints.store.folder / DATABASE).write_bytes(b"garbage" * 999)
@@ -157,12 +157,12 @@ def test_undo_refuses_while_a_call_is_running(bench, another):
         another().undo()
 
 
-def test_format_1_is_as_documented(bench, project):
+def test_the_format_is_as_documented(bench, project):
     fill(project, {"a": "mine"})
     bench.write("a", b"max")
     recipe = """
         SELECT turn, CAST(path AS TEXT), data FROM changes JOIN contents ON digest = old_content
     """
     assert bench.rows(recipe) == [(1, "a", b"mine")]
-    assert bench.rows("PRAGMA user_version") == [(1,)]
+    assert bench.rows("PRAGMA user_version") == [(2,)]
     assert bench.checkpoints.store.folder.stat().st_mode & 0o077 == 0
