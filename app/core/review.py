@@ -32,6 +32,11 @@ class ReviewedTurn:
     def id(self) -> int:
         return self.summary.turn.id
 
+    @property
+    def pending(self) -> int:
+        """How many hunks wait for a verdict."""
+        return 0 if self.summary.undone else self.summary.tally.pending
+
 
 class Review:
     """Of one session's workspace, whichever conversation or process made the turns."""
@@ -77,11 +82,9 @@ class Review:
         async with self._changing:
             return await uninterrupted(self._travel(journey, force))
 
-    async def close(self) -> None:
-        """Ends any reading, and waits for a change of files."""
+    def close(self) -> None:
+        """Ends the reading that cancelled calls have left on their threads."""
         self._closed = True
-        async with self._changing:
-            pass
 
     def _give_way(self) -> None:
         if self._closed:

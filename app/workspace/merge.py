@@ -68,7 +68,7 @@ def carry_over(base: Sequence[bytes], current: bytes, wanted: Collection[Edit]) 
         near = theirs[max(first - 1, 0) : first + 2]
         if any(_same_effect(base, edit, other) for other in near):
             continue
-        if any(edit.collides(other) or _run_together(_meeting(edit, other)) for other in near):
+        if any(_entangled(base, edit, other) for other in near):
             refused.add(edit)
         else:
             fitting.append(edit)
@@ -138,9 +138,11 @@ def _run_together(lines: Sequence[bytes]) -> bool:
     return not all(line.endswith(_LINE_ENDS) for line in lines[:-1])
 
 
-def _meeting(one: Edit, other: Edit) -> tuple[bytes, ...]:
+def _entangled(base: Sequence[bytes], one: Edit, other: Edit) -> bool:
     first, second = _in_order((one, other))
-    return first.lines[-1:] + second.lines[:1]
+    # Side by side, both may be removing the same one of two equal lines.
+    twins = first.start < first.end == second.start < second.end and base[first.end - 1] == base[second.start]
+    return twins or one.collides(other) or _run_together(first.lines[-1:] + second.lines[:1])
 
 
 def _same_effect(base: Sequence[bytes], one: Edit, other: Edit) -> bool:

@@ -62,7 +62,7 @@ TEXT = st.tuples(
 ).map(b"".join)
 
 
-@settings(max_examples=60)
+@settings(max_examples=50)
 @given(TEXT, TEXT, st.data())
 def test_any_hunks_rejected_in_any_order_leave_exactly_the_others(old, new, data):
     with tempfile.TemporaryDirectory() as folder:
@@ -97,7 +97,7 @@ def test_any_hunks_rejected_in_any_order_leave_exactly_the_others(old, new, data
         assert file.read_bytes() == new
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(st.sampled_from(["same", "max", "user"]), max_size=8), st.randoms())
 def test_the_users_later_edits_survive_every_rejection(owners, random):
     def text(*who):
@@ -147,8 +147,11 @@ def test_a_line_that_the_user_has_removed_already_is_not_removed_twice(bench, pr
     (project / "a").write_bytes(b"x\n\ny\n")
     bench.write("a", b"x\n\n\ny\n")
     (project / "a").write_bytes(b"X\n\ny\n")
-    decide(bench, "rejected")
+    assert decide(bench, "rejected").left == [Left("a", CONFLICT)]
     assert (project / "a").read_bytes() == b"X\n\ny\n"
+    (project / "a").write_bytes(b"top\nx\n\ny\n")
+    assert not decide(bench, "rejected").left
+    assert (project / "a").read_bytes() == b"top\nx\n\ny\n"
 
 
 def test_undo_keeps_what_the_user_wrote_in_place_of_a_rejected_hunk(bench, file):

@@ -1,0 +1,166 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from app.ui.requests import Place
+from app.ui.review.page import ReviewPage
+from tests.support.scripted import Say, call
+from tests.support.undoing import Bench, fill, picture
+from tests.ui.desk import buttons, text_in, until
+
+KEY, SHIFT = Qt.Key, Qt.KeyboardModifier.ShiftModifier
+OLD = "".join(f"value_{n} = {n}\n" for n in range(30))
+NEW = OLD.replace("= 2\n", "= 'two'\n").replace("= 15\n", "= 'fifteen'\n").replace("= 28\n", "= 'last'\n")
+
+
+@pytest.fixture
+def bench(project, folders):
+    """Another process, such as `maxwell run` in a terminal."""
+    fill(project, {"a.py": OLD})
+    return Bench(project, folders.checkpoints)
+
+
+async def review(desk):
+    desk.window.requests.review.emit()
+    page = await until(lambda: desk.window.findChild(ReviewPage))
+    await until(lambda: not page.loading.isVisible())
+    return page
+
+
+def statuses(listing):
+    return [(entry.title, entry.status) for entry in listing.entries]
+
+
+def lines(page, kind):
+    return [row.text or row.remark for row in page.diff.laid_out.rows if row.kind == kind]
+
+
+async def test_a_turn_is_reviewed_by_keyboard_and_the_verdicts_outlast_the_window(opened, server, project):
+    fill(project, {"a.py": OLD})
+    server.script(
+        call("bash", command="sed -i \"s/= 2$/= 'two'/; s/= 15/= 0/\" a.py; echo new > b.txt"), "Changed."
+    )
+    async with opened() as desk:
+        assert not desk.window.findChild(ReviewPage)
+        await desk.turn("spell <b>them</b>", "Changed.")
+        (item,) = await until(lambda: buttons(desk.window, "Changes to review"))
+        assert item.text() == "3 changes to review"
+        desk.press(KEY.Key_G, Qt.KeyboardModifier.ControlModifier | SHIFT)
+        page = await until(lambda: desk.window.findChild(ReviewPage))
+        await until(lambda: page.diff.hasFocus() and page.diff.marks.colours)
+        assert (lines(page, "removed")[0], lines(page, "added")[0]) == ("value_2 = 2", "value_2 = 'two'")
+        desk.type("ar")
+        await until(lambda: page.path.text() == "b.txt")
+        assert (project / "a.py").read_text() == OLD.replace("= 2\n", "= 'two'\n")
+        await desk.sees("The user rejected your changes to a.py (near line 16)")
+        desk.type("a")
+        await until(lambda: not item.isVisible())
+        desk.press(KEY.Key_Escape)
+        assert not page.isVisible()
+    async with opened() as desk:
+        page = await review(desk)
+        assert statuses(page.turns) == [("spell <b>them</b>", "1 rejected")]
+        assert statuses(page.files) == [("a.py", "1 rejected"), ("b.txt", "accepted")]
+        desk.type("nu")
+        await until(lambda: "value_15 = 0" in (project / "a.py").read_text())
+
+
+async def test_another_process_shows_up_and_an_overlap_is_a_conflict(opened, bench, project):
+    async with opened() as desk:
+        page = await review(desk)
+        assert "Nothing to review" in text_in(page)
+        bench.write("a.py", NEW.encode())
+        await until(page.diff.isVisible)
+        await desk.click("Close Review")
+        fill(project, {"a.py": NEW.replace("'two'", "'mine'")})
+        await desk.click("Changes to review")
+        await desk.sees("Conflict: changed since")
+        await desk.click("Reject turn")
+        await desk.sees("a.py: what Max changed has been changed again since")
+        assert (project / "a.py").read_text() == OLD.replace("= 2\n", "= 'mine'\n")
+        await until(lambda: statuses(page.files) == [("a.py", "1 to review")])
+        await desk.click("Accept hunk")
+        await desk.click("Take back file")
+        await until(lambda: (project / "a.py").read_text() == NEW.replace("'two'", "'mine'"))
+
+
+async def test_a_click_opens_the_line_where_it_is_now(opened, bench, project):
+    bench.write("a.py", NEW.encode())
+    fill(project, {"a.py": f"import os\n\n{NEW}"})
+    async with opened() as desk:
+        places = []
+        desk.window.requests.open_place.connect(places.append)
+        page = await review(desk)
+        row = next(n for n, row in enumerate(page.diff.laid_out.rows) if row.kind == "added")
+        place = QPoint(150, page.diff._top_of(row) + 4)
+        QTest.mouseClick(page.diff.viewport(), Qt.MouseButton.LeftButton, pos=place)
+        assert places == [Place(project / "a.py", 5)]
+
+
+async def test_secrets_are_hidden_until_asked_for_and_again_afterwards(opened, bench):
+    bench.write(".env", b"TOKEN=hunter2\n")
+    async with opened() as desk:
+        page = await review(desk)
+        assert (lines(page, "added"), page.diff.isVisible()) == ([], False)
+        await desk.click("Show its lines")
+        await until(lambda: lines(page, "added") == ["TOKEN=hunter2"])
+        desk.press(KEY.Key_Escape)
+        await review(desk)
+        assert (lines(page, "added"), page.diff.isVisible()) == ([], False)
+
+
+async def test_a_return_asks_first_and_can_be_taken_back(opened, bench, project):
+    before = picture(project)
+    bench.write("a.py", NEW.encode())
+    bench.new_turn()
+    bench.write("b", b"b\n")
+    after = picture(project)
+    async with opened() as desk:
+        page = await review(desk)
+        page.turns.setFocus()
+        desk.press(KEY.Key_Down)
+        await desk.click("Return to before this turn")
+        await desk.sees("This undoes 2 turns, and changes 2 files.")
+        assert statuses(page.confirmation.changes) == [("a.py", "changed"), ("b", "removed")]
+        assert QApplication.focusWidget() is page.confirmation.cancel
+        desk.press(KEY.Key_Escape)
+        assert (page.isVisible(), page.confirming, picture(project)) == (True, False, after)
+        await desk.click("Return to before this turn")
+        await desk.click("Change the files")
+        await desk.sees("This turn is undone.")
+        assert picture(project) == before
+        assert not buttons(page, "Reject hunk")
+        await desk.click("Take back the return")
+        await desk.sees("This brings back 2 turns")
+        await desk.click("Change the files")
+        await until(lambda: [status for _, status in statuses(page.turns)] == ["1 to review", "3 to review"])
+        assert picture(project) == after
+        desk.do("Edit: Accept Every Turn")
+        await until(lambda: not buttons(desk.window, "Changes to review"))
+
+
+async def test_while_max_works_nothing_is_rejected_and_an_undo_shows(opened, server, project):
+    server.script(
+        call("write", path="a", content="1\n"), Say("Made.", wait_before=(go_on := threading.Event()))
+    )
+    async with opened() as desk:
+        desk.send("make it")
+        await until(lambda: len(server.requests) >= 2)
+        page = await review(desk)
+        await until(page.diff.hasFocus)
+        assert not [
+            name
+            for name in ("Reject hunk", "Reject turn", "Return to before this turn")
+            if buttons(page, name)
+        ]
+        desk.type("r")
+        await desk.sees("Max is still working.")
+        go_on.set()
+        await until(lambda: buttons(page, "Reject hunk"))
+        assert (project / "a").exists()
+        desk.editor.setFocus()
+        desk.send("/undo ")
+        await until(lambda: statuses(page.turns) == [("make it", "undone")])
