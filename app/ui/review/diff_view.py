@@ -13,6 +13,7 @@ from app.workspace.checkpoints.browsing import FileDiff
 from app.workspace.checkpoints.hunks import Hunk, Verdict
 
 NOTHING = Layout([], [], 0, 0)
+_NO_FILE = FileDiff(0, "", "absent", [])
 _BAR_GAP = 8
 
 
@@ -26,6 +27,7 @@ class DiffView(QAbstractScrollArea):
         super().__init__()
         self.setAccessibleName("Diff")
         self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setObjectName("review_diff")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self._theme = theme
@@ -33,7 +35,7 @@ class DiffView(QAbstractScrollArea):
         self._bars: list[HunkBar] = []
         self._cursor = 0
         self._locked = self._undone = False
-        self._diff = FileDiff(0, "", "absent", [])
+        self._diff = _NO_FILE
         self.laid_out = NOTHING
         self.marks = Marks()
 
@@ -56,6 +58,9 @@ class DiffView(QAbstractScrollArea):
             self.horizontalScrollBar().setValue(0)
             self.verticalScrollBar().setValue(0)
         self._redraw()
+
+    def clear(self) -> None:
+        self.set_diff(_NO_FILE, NOTHING, undone=False)
 
     def set_marks(self, marks: Marks) -> None:
         self.marks = marks
@@ -81,7 +86,7 @@ class DiffView(QAbstractScrollArea):
         return self.go_to(next((block for block in blocks if self.hunk(block).verdict == "pending"), -1))
 
     def decide(self, block: int, verdict: Verdict) -> None:
-        if self.laid_out.blocks and (verdict == "pending") != (self.hunk(block).verdict == "pending"):
+        if self.laid_out.blocks:
             self.decided.emit(self.hunk(block), verdict)
 
     def can_flip(self, block: int) -> bool:

@@ -18,7 +18,7 @@ from app.ui.theme import Theme
 from app.ui.widgets import plain_tip
 
 Index = QModelIndex | QPersistentModelIndex
-_GAP = 6
+_GAP = 8
 
 
 class EntryList(QListView):
@@ -32,6 +32,7 @@ class EntryList(QListView):
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMouseTracking(True)
+        self.setViewportMargins(0, 3, 0, 0)
         self.entries: Sequence[Entry] = ()
         self._filling = False
         # The model's texts are for screen readers. The delegate paints from `entries`.

@@ -26,12 +26,14 @@ class Verdicts(QWidget):
 
     def __init__(self, subject: str, accept_look: str) -> None:
         super().__init__()
-        self._subject = subject
         self._buttons: dict[Verdict, QPushButton] = {}
         layout = row(self, spacing=6)
         for verdict, label in _LABELS.items():
             name = f"{label} {subject}"
             made = small_button(name, name, accept_look if verdict == "accepted" else "review_button")
+            made.setToolTip(
+                f"{label} {'every verdict on' if verdict == 'pending' else 'what is undecided in'} this {subject}"
+            )
             made.clicked.connect(lambda _=False, verdict=verdict: self.decided.emit(verdict))
             layout.addWidget(made)
             self._buttons[verdict] = made
@@ -42,9 +44,6 @@ class Verdicts(QWidget):
                 each.setVisible(tally.hunks > 0 and not tally.pending)
                 each.setEnabled(not (locked and tally.rejected))
             else:
-                each.setText(
-                    f"{_LABELS[verdict]} {self._subject if tally.pending == tally.hunks else 'the rest'}"
-                )
                 each.setVisible(tally.pending > 0)
                 each.setEnabled(verdict == "accepted" or not locked)
 

@@ -1,8 +1,12 @@
 """What can stand beside the lists: a few words in place of a diff, or the question before a return."""
 
+import asyncio
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QWidget
 
+from app.protocol.errors import MaxwellError
+from app.ui.jobs import Action, Jobs
 from app.ui.review.entries import EntryList
 from app.ui.review.hunk_bar import small_button
 from app.ui.review.wording import Entry, counted, not_covered, shown
@@ -59,6 +63,17 @@ class Message(QFrame):
         self.take_back.setVisible(reversible)
         self.show()
 
+    def attempt(self, jobs: Jobs, action: Action) -> asyncio.Task[None] | None:
+        """Start it. An expected failure is shown here, where the user is looking."""
+
+        async def attempt() -> None:
+            try:
+                await action()
+            except MaxwellError as error:
+                self.say(str(error))
+
+        return jobs.start(attempt)
+
 
 class Confirmation(QWidget):
     confirmed = Signal(bool)
@@ -99,7 +114,8 @@ class Confirmation(QWidget):
             + not_covered(expected.uncovered, expected.unrecorded)
         )
         entries = [
-            Entry(shown(left.path), left.reason, "uncertain", "caution") for left in expected.uncertain
+            Entry(shown(left.path), left.reason, "uncertain: left alone", "caution")
+            for left in expected.uncertain
         ]
         entries += [Entry(shown(change.path), "", _fate(change), "muted") for change in expected.changed]
         more = (

@@ -68,7 +68,7 @@ class ReviewPart(Part):
         self._entered.callback(review.close)
         jobs = await self._entered.enter_async_context(Jobs(self._window.chat.banner))
         jobs.start(watch.keep_reading)
-        jobs.start(partial(watch.follow_runs, lambda conversation: conversation == session.conversation))
+        jobs.start(watch.follow_runs)
         self._build = partial(self._make_presenter, session, review, watch, jobs)
 
     async def leave(self) -> None:
@@ -114,10 +114,10 @@ class ReviewPart(Part):
         presenter.set_busy(session.busy)
         watch.read.connect(lambda: presenter.set_turns(watch.turns))
         watch.failed.connect(page.message.say)
-        watch.busy_changed.connect(presenter.set_busy)
+        watch.run_changed.connect(lambda: presenter.set_busy(session.busy))
         page.close_button.clicked.connect(self._window.return_to_editor)
         page.escaped.connect(
-            lambda: presenter.cancel_travel() if page.confirming else self._window.return_to_editor()
+            lambda: presenter.returns.cancel() if page.confirming else self._window.return_to_editor()
         )
         page.shown.connect(lambda shown: watch.refresh() if shown else presenter.rest())
         self._actions = self._actions or [

@@ -1,26 +1,27 @@
 """Keeps the page in step with the turns, and carries out what the user decides there."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
 from app.core.review import Review, ReviewedTurn
 from app.host.threads import in_thread
-from app.protocol.errors import MaxwellError
 from app.ui.jobs import Jobs
 from app.ui.requests import Place, Requests
 from app.ui.review import wording
 from app.ui.review.diff_view import NOTHING
 from app.ui.review.marks import mark
 from app.ui.review.page import ReviewPage
+from app.ui.review.returns import Returns
 from app.ui.review.rows import lay_out
 from app.ui.review.watch import Preference, latest
 from app.workspace.checkpoints.browsing import FileDiff, FileSummary
 from app.workspace.checkpoints.decision import Scope
 from app.workspace.checkpoints.hunks import Hunk, Tally, Verdict
-from app.workspace.checkpoints.journey import Checkpoint, Journey
 from app.workspace.workspace import is_secret
+
+_LINES_KEPT = 10_000
 
 
 class Presenter:
@@ -32,7 +33,7 @@ class Presenter:
         """`refresh` asks for the turns to be read again, and given to `set_turns`."""
         self.page = page
         self._review = review
-        self._jobs = jobs
+        self._attempt = partial(page.message.attempt, jobs)
         self._requests = requests
         self._refresh = refresh
         self._turns: Sequence[ReviewedTurn] = ()
@@ -45,7 +46,7 @@ class Presenter:
         self._revealed: str | None = None
         self._from_the_end = self._moving_on = self._busy = False
         self._loading: asyncio.Task[None] | None = None
-        self._journey: Journey | None = None
+        self.returns = Returns(page, review, self._attempt, self._show_question)
 
         page.turns.chosen.connect(lambda row: self._choose_turn(self._turns[row]))
         page.files.chosen.connect(lambda row: self._choose_file(self._files[row].path))
@@ -58,9 +59,6 @@ class Presenter:
         page.whole_file.toggled.connect(lambda _: self._load())
         page.secret.button.clicked.connect(self._reveal)
         page.travel.clicked.connect(lambda: self.travel(after=bool(self._turn and self._turn.summary.undone)))
-        page.confirmation.confirmed.connect(lambda force: self._attempt(partial(self._go, force)))
-        page.confirmation.cancel.clicked.connect(self.cancel_travel)
-        page.message.take_back.clicked.connect(self._take_back_travel)
         self._show_buttons()
 
     def set_turns(self, turns: Sequence[ReviewedTurn]) -> None:
@@ -77,19 +75,21 @@ class Presenter:
         self._show_buttons()
         if busy:
             self.page.message.hide()
-            self.cancel_travel()
+            self.returns.cancel()
 
     def start_at(self, preferred: Preference) -> None:
-        self.cancel_travel()
+        self.returns.cancel()
         self._turn, self._preferred = None, preferred
         self._refresh()
 
     def rest(self) -> None:
-        """For when the page is out of sight: secrets are hidden again, and a question is withdrawn."""
-        if self._loading:
-            self._loading.cancel()
-        if self._revealed is not None or self.page.confirming:
-            self._revealed = None
+        """For when the page is out of sight: secrets are hidden again, a question is withdrawn, memory is freed."""
+        self._stop_loading()
+        stretches = [section.stretch for section in self._diff.sections] if self._diff else []
+        lines = sum(len(each.old or ()) + len(each.new or ()) for each in stretches)
+        if self._revealed is not None or self.page.confirming or lines > _LINES_KEPT:
+            self._revealed = self._diff = self._shape = None
+            self.page.diff.clear()
             self.page.show_pane(self.page.loading)
 
     def step(self, by: int) -> None:
@@ -122,17 +122,19 @@ class Presenter:
         self._attempt(accept)
 
     def travel(self, after: bool) -> None:
-        if turn := self._turn:
-            question = f"Return to {'after' if after else 'before'} “{wording.request_of(turn)}”?"
-            self._attempt(
-                partial(self._ask, question, partial(self._review.checkpoint, turn.id, after=after))
-            )
+        if self._turn:
+            self.returns.offer(self._turn, after)
 
-    def cancel_travel(self) -> None:
-        if self.page.confirming:
-            self.page.show_pane(self.page.loading)
-            self._show_buttons()
-            self._load()
+    def _show_question(self, asking: bool) -> None:
+        if asking:
+            self._stop_loading()
+        else:
+            self._refresh()
+        self._show_buttons()
+
+    def _stop_loading(self) -> None:
+        if self._loading:
+            self._loading.cancel()
 
     def _choose_turn(self, turn: ReviewedTurn | None) -> None:
         if not (turn and self._turn and turn.id == self._turn.id):
@@ -153,8 +155,7 @@ class Presenter:
         self._load()
 
     def _load(self) -> None:
-        if self._loading:
-            self._loading.cancel()
+        self._stop_loading()
         if self.page.isVisible() and not self.page.confirming:
             self._loading = self._attempt(self._show_files)
 
@@ -245,44 +246,6 @@ class Presenter:
         self._attempt(decide)
         return True
 
-    async def _ask(self, question: str, destination: Callable[[], Awaitable[Checkpoint]]) -> None:
-        self.page.message.hide()
-        journey = await self._review.plan(await destination())
-        if not journey.legs:
-            self.page.message.say("The files are at that point already.", warning=False)
-        elif self.page.isVisible():
-            if self._loading:
-                self._loading.cancel()
-            self._journey = journey
-            self.page.confirmation.ask(question, journey)
-            self.page.show_pane(self.page.confirmation)
-            self.page.take_focus()
-            self._show_buttons()
-
-    async def _go(self, force: bool) -> None:
-        if not (self._journey and self.page.confirming):
-            return
-        self.page.show_pane(self.page.loading)
-        try:
-            outcome = await self._review.travel(self._journey, force=force)
-        finally:
-            self._refresh()
-        lines = [f"Changed {wording.counted(len(outcome.changed), 'file')}."]
-        if left := [*outcome.uncertain, *outcome.blocked]:
-            lines += ["Left alone:", wording.reasons(left)]
-        if outcome.failed:
-            lines += [
-                "It stopped part of the way. Put this right, and return again:",
-                wording.reasons(outcome.failed),
-            ]
-        self.page.message.say("\n".join(lines), warning=len(lines) > 1, reversible=True)
-
-    def _take_back_travel(self) -> None:
-        if journey := self._journey:
-            self._attempt(
-                partial(self._ask, "Take back the return?", partial(asyncio.sleep, 0, journey.start))
-            )
-
     def _open(self, line: int) -> None:
         if self._diff and self._diff.now == "file":
             self._requests.open_place.emit(Place(self._review.workspace / self._diff.path, line))
@@ -290,14 +253,3 @@ class Presenter:
             self.page.message.say(
                 f"There is no file at {wording.shown(self._diff.path)} to open.", warning=False
             )
-
-    def _attempt(self, action: Callable[[], Awaitable[None]]) -> asyncio.Task[None] | None:
-        """An expected failure is shown on the page, where the user is looking."""
-
-        async def attempt() -> None:
-            try:
-                await action()
-            except MaxwellError as error:
-                self.page.message.say(str(error))
-
-        return self._jobs.start(attempt)

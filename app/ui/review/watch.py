@@ -10,7 +10,7 @@ from app.core.review import Review, ReviewedTurn
 from app.host.threads import in_thread
 from app.protocol.bus import EventBus
 from app.protocol.errors import MaxwellError
-from app.protocol.events import RunFinished, RunStarted
+from app.protocol.events import ConversationSwitched, RunFinished, RunStarted
 
 _SETTLE_MILLISECONDS = 400
 
@@ -28,7 +28,7 @@ def latest_unreviewed(turns: Sequence[ReviewedTurn]) -> ReviewedTurn | None:
 class TurnWatch(QObject):
     read = Signal()
     failed = Signal(str)
-    busy_changed = Signal(bool)
+    run_changed = Signal()
 
     def __init__(self, review: Review, events: EventBus, wanted: Callable[[], bool]) -> None:
         """Changes of the store are followed only while `wanted` says so. The end of a run always is."""
@@ -38,7 +38,7 @@ class TurnWatch(QObject):
         self._events = events
         self._stale = asyncio.Event()
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
-        self._settle.timeout.connect(lambda: wanted() and self.refresh())
+        self._settle.timeout.connect(lambda: self.refresh() if wanted() else None)
         self._files = QFileSystemWatcher(self)
         self._files.fileChanged.connect(lambda _: self._settle.start())
         self._files.directoryChanged.connect(lambda _: self._settle.start())
@@ -46,15 +46,15 @@ class TurnWatch(QObject):
     def refresh(self) -> None:
         self._stale.set()
 
-    async def follow_runs(self, is_own: Callable[[str | None], bool]) -> None:
-        """Until cancelled. `is_own` picks the window's conversation."""
+    async def follow_runs(self) -> None:
+        """Until cancelled."""
         with self._events.subscribe() as events:
             async for event in events:
-                if isinstance(event, RunStarted | RunFinished) and event.parent_run is None:
-                    if is_own(event.conversation):
-                        self.busy_changed.emit(isinstance(event, RunStarted))
-                    if isinstance(event, RunFinished):
-                        self.refresh()
+                if isinstance(event, RunStarted | RunFinished):
+                    self.run_changed.emit()
+                # A conversation is left when it is deleted, and its requests must go with it.
+                if isinstance(event, RunFinished | ConversationSwitched):
+                    self.refresh()
 
     async def keep_reading(self) -> None:
         """Until cancelled."""

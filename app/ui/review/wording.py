@@ -81,7 +81,7 @@ def _status(tally: Tally, undone: bool) -> tuple[str, Ink]:
 
 
 def caveats(summary: TurnSummary) -> str:
-    undone = "This turn is undone. Bring it back to decide about its changes." if summary.undone else ""
+    undone = "This turn is undone. Return to after it to decide about its changes." if summary.undone else ""
     return " ".join(filter(None, (undone, not_covered(summary.uncovered, summary.unrecorded))))
 
 

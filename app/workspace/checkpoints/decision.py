@@ -20,7 +20,7 @@ UNCERTAIN = "it may be your own work, so it is rejected only from its file"
 
 @dataclass(frozen=True)
 class Scope:
-    """A turn, one path of it, or one hunk of that. Of several hunks, only the undecided take a verdict."""
+    """A turn, one path of it, or one hunk of that. Only the undecided hunks take a verdict."""
 
     turn: int
     path: str | None = None
@@ -71,11 +71,8 @@ class Decision:
 
     def _chosen(self, table: Hunks) -> list[Hunk]:
         scope, every = self._scope, table.of(self._scope.turn)
-        if scope.hunk is not None:
-            chosen = [hunk for hunk in every if hunk.id == scope.hunk]
-        else:
-            within = (hunk for hunk in every if scope.path in (None, hunk.path))
-            chosen = [hunk for hunk in within if (hunk.verdict == "pending") != (self._verdict == "pending")]
+        within = (hunk for hunk in every if scope.path in (None, hunk.path) and scope.hunk in (None, hunk.id))
+        chosen = [hunk for hunk in within if (hunk.verdict == "pending") != (self._verdict == "pending")]
         # An SQLite file with the log of another moment is corrupt.
         keys = {hunk.id for hunk in chosen}
         bases = {database_of(hunk.path): hunk.path for hunk in chosen if hunk.part == "whole"}

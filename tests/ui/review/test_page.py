@@ -82,6 +82,7 @@ async def test_another_process_shows_up_and_an_overlap_is_a_conflict(opened, ben
         await desk.sees("a.py: what Max changed has been changed again since")
         assert (project / "a.py").read_text() == OLD.replace("= 2\n", "= 'mine'\n")
         await until(lambda: statuses(page.files) == [("a.py", "1 to review")])
+        await until(lambda: page.diff.hunk(1).verdict == "rejected")
         await desk.click("Accept hunk")
         await desk.click("Take back file")
         await until(lambda: (project / "a.py").read_text() == NEW.replace("'two'", "'mine'"))

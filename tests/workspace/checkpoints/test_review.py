@@ -168,7 +168,7 @@ def test_decisions_after_a_redo_are_undone_with_it(bench, file):
     decide(bench, "rejected", first)
     bench.undo()
     bench.redo()
-    decide(bench, "accepted", first)
+    decide(bench, "pending", first)
     decide(bench, "rejected", second)
     bench.undo()
     assert file.read_bytes() == OLD
