@@ -90,24 +90,32 @@ class _Delegate(QStyledItemDelegate):
                 first.adjusted(0, 0, 0, -first.height() // 2),
                 first.adjusted(0, first.height() // 2, 0, 0),
             )
-        self._write(painter, last, entry.status, theme.small, theme.ink(entry.ink), right=True)
-        for count, sign, ink in (
-            (entry.removed, "\N{MINUS SIGN}", colours.bad),
-            (entry.added, "+", colours.good),
-        ):
-            self._write(painter, first, f"{sign}{count:,}" if count else "", theme.small, ink, right=True)
+        # The counts and the status give way before the title does.
+        kept = min(self._view.fontMetrics().horizontalAdvance(entry.title) + _GAP, first.width() * 3 // 5)
+        first.adjust(kept, 0, 0, 0)
+        self._at_right(painter, last, [(entry.status, theme.ink(entry.ink))])
+        counts = ((entry.removed, "\N{MINUS SIGN}", colours.bad), (entry.added, "+", colours.good))
+        self._at_right(painter, first, [(f"{sign}{count:,}", ink) for count, sign, ink in counts if count])
+        first.adjust(-kept, 0, 0, 0)
         self._write(painter, first, entry.title, theme.font, colours.muted if entry.faded else colours.text)
         self._write(painter, last, entry.detail, theme.small, colours.muted)
         painter.restore()
 
-    def _write(
-        self, painter: QPainter, room: QRect, text: str, font: QFont, ink: str, right: bool = False
-    ) -> None:
-        """At one end of the room, which it makes that much smaller."""
+    def _at_right(self, painter: QPainter, room: QRect, parts: Sequence[tuple[str, str]]) -> None:
+        """All of the texts, each in its ink, or none. The room becomes that much smaller."""
+        painter.setFont(self._theme.small)
+        widths = [painter.fontMetrics().horizontalAdvance(text) + _GAP for text, _ in parts]
+        for (text, ink), width in (
+            zip(parts, widths, strict=True) if sum(widths) - _GAP <= room.width() else ()
+        ):
+            painter.setPen(QColor(ink))
+            painter.drawText(room, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+            room.adjust(0, 0, -width, 0)
+
+    def _write(self, painter: QPainter, room: QRect, text: str, font: QFont, ink: str) -> None:
+        """As much as fits. The room becomes that much smaller."""
         painter.setFont(font)
         painter.setPen(QColor(ink))
-        if text := painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, max(room.width(), 0)):
-            side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-            painter.drawText(room, side | Qt.AlignmentFlag.AlignVCenter, text)
-            taken = painter.fontMetrics().horizontalAdvance(text) + _GAP
-            room.adjust(0 if right else taken, 0, -taken if right else 0, 0)
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, max(room.width(), 0))
+        painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, text)
+        room.adjust(painter.fontMetrics().horizontalAdvance(text) + _GAP, 0, 0, 0)

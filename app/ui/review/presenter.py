@@ -14,7 +14,7 @@ from app.ui.review.diff_view import NOTHING
 from app.ui.review.marks import mark
 from app.ui.review.page import ReviewPage
 from app.ui.review.returns import Returns
-from app.ui.review.rows import lay_out
+from app.ui.review.rows import Layout, lay_out
 from app.ui.review.watch import Preference, latest
 from app.workspace.checkpoints.browsing import FileDiff, FileSummary
 from app.workspace.checkpoints.decision import Scope
@@ -46,6 +46,7 @@ class Presenter:
         self._revealed: str | None = None
         self._from_the_end = self._moving_on = self._busy = False
         self._loading: asyncio.Task[None] | None = None
+        self._marking = asyncio.Lock()
         self.returns = Returns(page, review, self._attempt, self._show_question)
 
         page.turns.chosen.connect(lambda row: self._choose_turn(self._turns[row]))
@@ -204,8 +205,17 @@ class Presenter:
         elif fresh and not view.go_to_pending():
             view.go_to(0)
         self._from_the_end = False
-        if layout.rows and not (view.marks.colours or view.marks.words):
-            view.set_marks(await in_thread(lambda: mark(diff, layout)))
+        if fresh and layout.rows:
+            self._attempt(partial(self._mark, diff, layout))
+
+    async def _mark(self, diff: FileDiff, layout: Layout) -> None:
+        view = self.page.diff
+        # One at a time, and none for a file that the user has only passed through.
+        async with self._marking:
+            if view.laid_out is layout:
+                marks = await in_thread(lambda: mark(diff, layout))
+                if view.laid_out is layout:
+                    view.set_marks(marks)
 
     def _show_buttons(self) -> None:
         page, turn = self.page, None if self.page.confirming else self._turn

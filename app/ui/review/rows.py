@@ -4,6 +4,7 @@ import codecs
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from textwrap import wrap
 from typing import Literal, NamedTuple
 
 from app.ui.chat.listing import reveal
@@ -14,6 +15,7 @@ from app.workspace.checkpoints.hunks import Hunk
 ROW_LIMIT = 100_000
 BAR_ROWS = 2
 _CONTEXT = 3
+_NOTE_WIDTH = 60
 _LINE_LIMIT = 1000
 _ENDINGS = {b"\r\n": "CRLF", b"\n": "LF", b"\r": "CR", b"": "no line end"}
 
@@ -73,7 +75,9 @@ def lay_out(diff: FileDiff, whole_file: bool) -> Layout:
             first, block = len(rows), len(blocks)
             rows += [Row("bar", block)] * BAR_ROWS
             if doubt := section.stretch.change.doubt:
-                rows.append(Row("note", block, f"This may be your work: {doubt}."))
+                rows += (
+                    Row("note", block, part) for part in wrap(f"This may be your work: {doubt}.", _NOTE_WIDTH)
+                )
             if hunk.part == "lines":
                 own = _in_context(section.stretch.hunks, index, old, new, block, whole_file)
             else:
@@ -82,7 +86,7 @@ def lay_out(diff: FileDiff, whole_file: bool) -> Layout:
             blocks.append(Block(number, index, hunk_title(hunk, section), range(first, len(rows))))
     if len(rows) >= ROW_LIMIT:
         rows.append(Row("note", len(blocks) - 1, f"Only the first {counted(ROW_LIMIT, 'row')} are shown."))
-    columns = max((len(row.text) + len(row.remark) for row in rows), default=0)
+    columns = max((len(row.text) + len(row.remark) for row in rows if row.kind != "note"), default=0)
     return Layout(rows, blocks, columns, len(str(max((max(row.old, row.new) for row in rows), default=0))))
 
 

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from app.ui import dialogs
 from app.ui.requests import Place
 from app.ui.review.page import ReviewPage
 from tests.support.scripted import Say, call
@@ -165,3 +166,27 @@ async def test_while_max_works_nothing_is_rejected_and_an_undo_shows(opened, ser
         desk.editor.setFocus()
         desk.send("/undo ")
         await until(lambda: statuses(page.turns) == [("make it", "undone")])
+
+
+async def test_another_folder_has_its_own_turns_and_the_same_keys(
+    opened, bench, folders, tmp_path, monkeypatch
+):
+    async def choose_folder(*_):
+        return other
+
+    (other := tmp_path.resolve() / "other").mkdir()
+    bench.write("a.py", NEW.encode())
+    Bench(other, folders.checkpoints).write("b", b"b\n")
+    monkeypatch.setattr(dialogs, "choose_folder", choose_folder)
+    async with opened() as desk:
+        await review(desk)
+        desk.press(KEY.Key_O, Qt.KeyboardModifier.ControlModifier)
+        await until(
+            lambda: (
+                [item.text() for item in buttons(desk.window, "Changes to review")] == ["1 change to review"]
+            )
+        )
+        assert not desk.window.findChild(ReviewPage)
+        await review(desk)
+        desk.type("r")
+        await until(lambda: picture(other) == {})
