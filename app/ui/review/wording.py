@@ -46,7 +46,7 @@ def shown(name: str) -> str:
 
 def request_of(turn: ReviewedTurn) -> str:
     if turn.request is None:
-        return "(the message was deleted)"
+        return "(the message was deleted)" if turn.summary.turn.conversation else "(outside a conversation)"
     return " ".join(turn.request.split()) or "(attached files)"
 
 
