@@ -15,7 +15,7 @@ _BAR_WIDTH = 12
 _FRAME_MS = 16
 # How long a program may hold back the picture while it draws.
 _SYNCHRONISED_MS = 200
-_DRAWINGS_A_FRAME = 2500
+_DRAWINGS_A_FRAME = 1200
 
 
 class Canvas(QWidget):
@@ -79,6 +79,11 @@ class Canvas(QWidget):
     def select(self, selection: Selection | None) -> None:
         self.selection = selection
         self.update()
+
+    def reveal(self, span: Span) -> None:
+        """Select it, and scroll it to the middle."""
+        self.selection = Selection("cell", span, span)
+        self._hold(span.start.row - self.grid.lines // 2)
 
     def scroll_by(self, rows: int) -> None:
         self._hold(self.top + rows)
@@ -147,6 +152,7 @@ class Canvas(QWidget):
         first = self._unpainted[0] if self._unpainted else 0
         order = sorted(range(self.grid.lines), key=lambda line: line < first)
         lines = [line for line in order if event.region().intersects(self._strip(line))]
+        owed = [line for line in self._unpainted if line not in lines]
         with QPainter(self) as painter:
             painter.fillRect(0, 0, self.width(), self._strip(0).y(), paper)
             painter.fillRect(0, self._strip(self.grid.lines).y(), self.width(), self.height(), paper)
@@ -156,7 +162,7 @@ class Canvas(QWidget):
                 drawings += self._paint_line(painter, lines.pop(0))
         if lines:
             QTimer.singleShot(0, self, self._paint_the_rest)
-        self._unpainted = lines
+        self._unpainted = lines + owed
 
     def _paint_the_rest(self) -> None:
         self.update(sum(map(self._strip, self._unpainted), QRegion()))

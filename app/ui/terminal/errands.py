@@ -1,5 +1,8 @@
-"""What takes text out of a terminal or into it: the clipboard, links, and questions to Max."""
+"""What takes text out of a terminal or into it: the clipboard, searches, links, and questions to Max."""
 
+import asyncio
+import re
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -8,15 +11,18 @@ from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
 from app.protocol.errors import MaxwellError
-from app.ui.picker import Entry, pick
+from app.ui.picker import SHOWN, Entry, pick
 from app.ui.requests import Place
 from app.ui.terminal.emulator.links import Link, links_within
 from app.ui.terminal.emulator.screen import Mode
+from app.ui.terminal.emulator.grid import Grid
+from app.ui.terminal.emulator.text import Line, Span, pieces_of
 from app.ui.terminal.view import TerminalView
 from app.ui.widgets import short_path
 from app.ui.window import MainWindow
 
 _PASTE_LIMIT = 1_000_000
+_ROWS_AT_ONCE = 200
 
 
 class Errands:
@@ -25,7 +31,7 @@ class Errands:
 
     async def copy(self, view: TerminalView, mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
         if view.selected:
-            QApplication.clipboard().setText(await view.text_in(view.selected), mode)
+            QApplication.clipboard().setText(await text_in(view.grid, view.selected), mode)
 
     async def paste(self, view: TerminalView, mode: QClipboard.Mode = QClipboard.Mode.Clipboard) -> None:
         text = QApplication.clipboard().text(mode)
@@ -48,8 +54,13 @@ class Errands:
             view.paste(text)
 
     async def ask_max(self, view: TerminalView) -> None:
-        if text := (await view.text_in(view.selected or view.in_view)).strip("\n"):
+        if text := (await text_in(view.grid, view.selected or view.in_view)).strip("\n"):
             self._window.requests.quote.emit("Terminal output", text)
+
+    async def find(self, view: TerminalView) -> None:
+        span = await pick(self._window, "Find in the terminal", partial(_lines_with, view.grid))
+        if span and isValid(view):
+            view.reveal(span)
 
     async def follow(self, view: TerminalView, link: Link) -> None:
         (path,) = await view.shell.files_of([link])
@@ -75,3 +86,28 @@ class Errands:
             self._window.requests.open_place.emit(Place(path, link.line, link.column))
         elif link.is_web:
             QDesktopServices.openUrl(QUrl(link.target))
+
+
+async def text_in(grid: Grid, span: Span) -> str:
+    pieces = []
+    for count, piece in enumerate(pieces_of(grid, span), 1):
+        pieces.append(piece)
+        if count % _ROWS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return "".join(pieces)
+
+
+async def _lines_with(grid: Grid, wanted: str) -> list[Entry[Span]]:
+    """The latest first. Case is ignored."""
+    pattern = re.compile(re.escape(wanted), re.IGNORECASE)
+    entries: list[Entry[Span]] = []
+    row, rested = grid.numbers[-1], grid.numbers[-1]
+    while row >= grid.numbers.start and len(entries) < SHOWN:
+        line = Line(grid, row)
+        if line.text.strip() and (found := pattern.search(line.text)):
+            entries.append(Entry(line.text.strip(), line.span(*found.span())))
+        row = line.whole.start.row - 1
+        if rested - row > _ROWS_AT_ONCE:
+            rested = row
+            await asyncio.sleep(0)
+    return entries

@@ -53,14 +53,12 @@ class TerminalPart(Part):
 
         add(10, "&Go to Terminal", self._go, keys_for("Ctrl+`", mac="Meta+`"))
         add(10, "Show or &Hide Terminal", self._toggle, "Ctrl+J")
-        new = add(
-            10,
-            "&New Terminal",
-            self._new,
-            (keys_for("Ctrl+Shift+`", mac="Meta+Shift+`"), keys_for("Ctrl+~", mac="Meta+~")),
-        )
+        new = add(10, "&New Terminal", self._new, keys_for("Ctrl+Shift+`", mac="Meta+Shift+`"))
         ask = within(
             20, "Ask &Max About This Output", lambda panel: panel.run(panel.errands.ask_max), "Ctrl+Shift+I"
+        )
+        find = within(
+            20, "&Find…", lambda panel: panel.run(panel.errands.find), keys_for("Ctrl+Shift+R", mac="Ctrl+F")
         )
         link = within(20, "&Open Link…", lambda panel: panel.run(panel.errands.choose_link), "Ctrl+Shift+O")
         copy = within(
@@ -88,7 +86,7 @@ class TerminalPart(Part):
             keys_for("Ctrl+Shift+W", mac="Ctrl+W"),
         )
 
-        for group in ((copy, paste, everything), (ask, link), (clear, new, close)):
+        for group in ((copy, paste, everything), (ask, find, link), (clear, new, close)):
             self._menu.addActions(group)
             self._menu.addSeparator()
         for icon, name, action in (("plus", "New terminal", new), ("chat", "Ask Max about this output", ask)):
@@ -110,6 +108,7 @@ class TerminalPart(Part):
         if not self._dock.has_focus_within():
             self._focus_before = self._window.focusWidget()
         self._dock.reveal()
+        self._stage.jobs.start(partial(self._open, self._workspace or Path.home()))
 
     def _hide(self) -> None:
         if self._dock.has_focus_within():
@@ -119,20 +118,20 @@ class TerminalPart(Part):
         self._dock.hide()
 
     def _new(self, folder: Path | None = None) -> None:
-        self._stage.jobs.start(partial(self._open, folder, another=True))
+        self._stage.jobs.start(partial(self._open, folder or self._workspace or Path.home(), another=True))
         self._reveal()
 
     def _fill(self) -> None:
-        if self._dock.isVisible():
-            self._stage.jobs.start(partial(self._open, None, another=False))
+        if self._workspace and self._dock.isVisible():
+            self._stage.jobs.start(partial(self._open, self._workspace))
 
-    async def _open(self, folder: Path | None, *, another: bool) -> None:
+    async def _open(self, folder: Path, *, another: bool = False) -> None:
         async with self._opening:
             if self._panel is None:
                 await in_thread(partial(importlib.import_module, "app.ui.terminal.emulator.parser"))
                 self._panel = self._build()
-            if another or (self._workspace and self._panel.current is None):
-                self._panel.open(folder or self._workspace or Path.home(), self._stage.maxwell.settings)
+            if another or self._panel.current is None:
+                self._panel.open(folder, self._stage.maxwell.settings)
 
     def _build(self) -> "TerminalPanel":
         from app.ui.terminal.panel import TerminalPanel

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from app.host.terminals import Pty, shell_command, start_shell
-from app.host.threads import cancel_and_wait, in_thread, uninterrupted
+from app.host.threads import in_thread, uninterrupted
 from app.protocol.errors import MaxwellError
 from app.ui.terminal.emulator.history import History
 from app.ui.terminal.emulator.links import Link, locate, path_of
@@ -91,16 +91,21 @@ class Shell(QObject):
             self.send(text.encode())
 
     async def _run(self, setting: str) -> int:
-        tasks: list[asyncio.Task[None]] = []
         try:
             pty = await uninterrupted(self._start(setting))
-            tasks += map(asyncio.create_task, (self._read(pty), self._write(pty), self._fit_history()))
-            status = await in_thread(pty.wait)
-            # A job in the background can keep the terminal open, so the output may never end.
-            await asyncio.wait(tasks[:1], timeout=_DRAIN_SECONDS)
+            async with asyncio.TaskGroup() as group:
+                reading = group.create_task(self._read(pty))
+                others = [group.create_task(self._write(pty)), group.create_task(self._fit_history())]
+                status = await in_thread(pty.wait)
+                # A job in the background can keep the terminal open, so the output may never end.
+                await asyncio.wait([reading], timeout=_DRAIN_SECONDS)
+                for task in (reading, *others):
+                    task.cancel()
             return status
         finally:
-            await uninterrupted(self._stop(tasks))
+            started, self._pty = self._pty, None
+            if started:
+                await uninterrupted(in_thread(started.close))
 
     async def _start(self, setting: str) -> Pty:
         command = await in_thread(partial(shell_command, setting))
@@ -111,13 +116,6 @@ class Shell(QObject):
         self._pty.resize(self.screen.columns, self.screen.lines)
         self.changed.emit()
         return self._pty
-
-    async def _stop(self, tasks: list[asyncio.Task[None]]) -> None:
-        pty, self._pty = self._pty, None
-        for task in tasks:
-            await cancel_and_wait(task)
-        if pty:
-            await in_thread(pty.close)
 
     async def _read(self, pty: Pty) -> None:
         """Nothing more is read until the last piece is on the screen, so a flood waits outside Maxwell."""

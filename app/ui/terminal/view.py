@@ -1,6 +1,5 @@
 """One terminal as the user works it: keys, input methods, the mouse and dropped files."""
 
-import asyncio
 import shlex
 import sys
 from typing import Any
@@ -24,13 +23,11 @@ from app.ui.jobs import Jobs
 from app.ui.terminal.canvas import Canvas
 from app.ui.terminal.emulator.encoding import Held, pasted
 from app.ui.terminal.emulator.screen import Mode
-from app.ui.terminal.emulator.text import Point, Selection, Span, pieces_of
+from app.ui.terminal.emulator.text import Point, Selection, Span
 from app.ui.terminal.keys import held_in, is_the_windows, text_for
 from app.ui.terminal.pointer import Pointer
 from app.ui.terminal.shell import Shell
 from app.ui.theme import Theme
-
-_ROWS_AT_ONCE = 500
 
 
 class TerminalView(Canvas):
@@ -63,14 +60,6 @@ class TerminalView(Canvas):
         self.grid.clear_to_cursor()
         self.select(None)
         self.shell.changed.emit()
-
-    async def text_in(self, span: Span) -> str:
-        pieces = []
-        for count, piece in enumerate(pieces_of(self.grid, span), 1):
-            pieces.append(piece)
-            if count % _ROWS_AT_ONCE == 0:
-                await asyncio.sleep(0)
-        return "".join(pieces)
 
     def type(self, text: str) -> None:
         if self.selection:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from app.ui.picker import Picker
 from app.ui.requests import Place
 from app.ui.terminal.panel import TerminalPanel
+from app.ui.terminal.part import TerminalPart
 from app.ui.terminal.view import TerminalView
 from tests.ui.desk import until, visible
 
@@ -108,7 +109,7 @@ async def test_a_failure_to_start_says_why(opened, configure, shell, reason):
         desk.do("Terminal: New Terminal")
         view = await until(lambda: desk.window.findChild(TerminalView))
         await shows(view, "Press a key to close this tab.")
-        assert reason in await view.text_in(view.in_view)
+        assert reason in "".join(row.text for row in view.grid.rows)
         desk.type("x")
         await until(lambda: not desk.window.terminal_dock.isVisible())
 
@@ -147,6 +148,31 @@ async def test_ctrl_c_ends_a_flood_and_the_history_can_be_scrolled(opened, confi
         assert view.top == view.grid.history.end
         desk.do("Terminal: Clear")
         await until(lambda: view.grid.display[0] == "$ x" and not view.bar.isVisible())
+
+
+async def test_find_scrolls_to_a_line_and_selects_the_match(opened):
+    async with opened() as desk:
+        view = await open_terminal(desk)
+        desk.send("seq -f 'Line %g.' 500")
+        await shows(view, "Line 500.")
+        desk.press(Key.Key_R, CONTROL | SHIFT)
+        await until(lambda: visible(desk.window, Picker))
+        desk.send("line 42.")
+        found = await until(lambda: view.selected)
+        assert view.grid.row(found.start.row).text == "Line 42."
+        assert view.in_view.holds(found.start) and view.hasFocus()
+
+
+async def test_another_folder_gets_a_shell_of_its_own(opened, project):
+    (project / "other").mkdir()
+    async with opened() as desk:
+        await open_terminal(desk)
+        (first,) = shells()
+        desk.window.requests.open_folder.emit(project / "other")
+        await until(lambda: not first.is_running())
+        view = await until(lambda: desk.window.findChild(TerminalPanel).current)
+        await shows(view, "$")
+        assert [shell.cwd() for shell in shells()] == [str(project / "other")]
 
 
 async def test_selecting_copying_and_asking_max(opened):
@@ -230,3 +256,17 @@ async def test_colours_are_painted_exactly(opened):
         desk.send(r"printf '\033[48;2;1;2;3m \033[mpainted\n'")
         await shows(view, " painted")
         assert view.grab().toImage().pixelColor(middle_of(view, " painted", 0)).name() == "#010203"
+
+
+async def test_a_change_of_settings_reaches_a_running_terminal(opened, monkeypatch):
+    parts = []
+    enter = TerminalPart.enter
+    monkeypatch.setattr(
+        TerminalPart, "enter", lambda part, session: parts.append(part) or enter(part, session)
+    )
+    async with opened() as desk:
+        view = await open_terminal(desk)
+        columns = view.grid.columns
+        parts[0]._stage.maxwell.change_settings(**{"editor.font_size": 20, "terminal.scrollback": 7})
+        desk.window.requests.settings_changed.emit()
+        assert view.grid.columns < columns and view.grid.history.limit == 7

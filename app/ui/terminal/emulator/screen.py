@@ -154,7 +154,7 @@ class Screen(Grid):
             self.cursor_shape = _SHAPES[number]
 
     def fit(self, columns: int, lines: int, *, refill: bool = True) -> None:
-        """Take another size, of two columns or more. The main page's lines are broken anew, and none is lost."""
+        """Take another size, of two columns or more. The main page's lines are broken anew."""
         saved = self._saved[0]
         before = min(saved.y, self.lines - 1) if self.alternate else self.cursor.y
         after = self.history.refit(self.main_rows, before, columns, lines, refill=refill)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from app.ui.terminal.emulator.grid import Grid
@@ -47,13 +48,20 @@ class Line:
         while last - row < _ROWS_AROUND and grid.row(last).wrapped:
             last += 1
         self.whole = Span(Point(first, 0), Point(last, grid.columns))
-        self.text = ""
-        self._points: list[Point] = []
-        for number in range(first, last + 1):
-            each = grid.row(number)
-            self.text += each.text
-            self._points += [Point(number, column) for column, cell in enumerate(each.cells) for _ in cell]
-        self._points.append(Point(last, len(each.cells)))
+        self._rows = {number: grid.row(number) for number in range(first, last + 1)}
+        self.text = "".join(each.text for each in self._rows.values())
+
+    @cached_property
+    def _points(self) -> list[Point]:
+        """One for each character of `text`, and one for its end."""
+        points = [
+            Point(number, column)
+            for number, row in self._rows.items()
+            for column, cell in enumerate(row.cells)
+            for _ in cell
+        ]
+        last = self.whole.end.row
+        return [*points, Point(last, len(self._rows[last].cells))]
 
     def span(self, start: int, end: int) -> Span:
         """Where that part of `text` is."""
