@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 from winpty import PTY, Backend, WinptyError
 
-from app.host.windows_job import Job
-
 assert sys.platform == "win32"
+
+from app.host.windows_job import Job  # noqa: E402
 
 
 class Pty:

@@ -1,5 +1,7 @@
 """Shows a shell's screen, or a part of its history."""
 
+import time
+
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QRegion, QResizeEvent
 from PySide6.QtWidgets import QScrollBar, QWidget
@@ -13,9 +15,10 @@ from app.ui.theme import DARK, Theme
 
 _BAR_WIDTH = 12
 _FRAME_MS = 16
-# How long a program may hold back the picture while it draws.
-_SYNCHRONISED_MS = 200
-_DRAWINGS_A_FRAME = 1200
+# While a program holds the picture back, or the last frame is still being painted.
+_LATEST_FRAME_MS = 200
+# Painting pauses once it is past both, so a simple screen always appears whole.
+_PAINT_SECONDS, _PAINT_DRAWINGS = 0.012, 300
 
 
 class Canvas(QWidget):
@@ -124,7 +127,7 @@ class Canvas(QWidget):
         self._fit()
 
     def _schedule(self) -> None:
-        wait = _SYNCHRONISED_MS if self.grid.has(Mode.SYNCHRONISED) else _FRAME_MS
+        wait = _LATEST_FRAME_MS if self._unpainted or self.grid.has(Mode.SYNCHRONISED) else _FRAME_MS
         if not self._frame.isActive() or self._frame.interval() > wait:
             self._frame.start(wait)
 
@@ -156,8 +159,8 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(0, 0, self.width(), self._strip(0).y(), paper)
             painter.fillRect(0, self._strip(self.grid.lines).y(), self.width(), self.height(), paper)
-            drawings = 0
-            while lines and drawings < _DRAWINGS_A_FRAME:
+            drawings, deadline = 0, time.perf_counter() + _PAINT_SECONDS
+            while lines and (drawings < _PAINT_DRAWINGS or time.perf_counter() < deadline):
                 painter.fillRect(self._strip(lines[0]), paper)
                 drawings += self._paint_line(painter, lines.pop(0))
         if lines:

@@ -13,9 +13,9 @@ from shiboken6 import isValid
 from app.protocol.errors import MaxwellError
 from app.ui.picker import SHOWN, Entry, pick
 from app.ui.requests import Place
+from app.ui.terminal.emulator.grid import Grid
 from app.ui.terminal.emulator.links import Link, links_within
 from app.ui.terminal.emulator.screen import Mode
-from app.ui.terminal.emulator.grid import Grid
 from app.ui.terminal.emulator.text import Line, Span, pieces_of
 from app.ui.terminal.view import TerminalView
 from app.ui.widgets import short_path

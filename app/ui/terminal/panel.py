@@ -61,7 +61,7 @@ class TerminalPanel(QStackedWidget):
         self.addWidget(view)
         close = IconButton(self._theme, "cross", "Close this terminal", size=18)
         close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        close.clicked.connect(lambda: self.end(view))
+        close.clicked.connect(lambda: self._end(view))
         index = self.tabs.addTab(shell.title)
         self.tabs.setTabData(index, view)
         self.tabs.setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
@@ -87,7 +87,19 @@ class TerminalPanel(QStackedWidget):
         if self.tabs.count():
             self.tabs.setCurrentIndex((self.tabs.currentIndex() + tabs) % self.tabs.count())
 
-    def end(self, view: TerminalView) -> None:
+    def select_all(self) -> None:
+        if view := self.current:
+            view.select_all()
+
+    def clear(self) -> None:
+        if view := self.current:
+            view.clear()
+
+    def end_current(self) -> None:
+        if view := self.current:
+            self._end(view)
+
+    def _end(self, view: TerminalView) -> None:
         if self.tabs.count() == 1:
             self.emptied.emit()
         self._remove_tab(view)
@@ -107,7 +119,7 @@ class TerminalPanel(QStackedWidget):
 
     def _forget(self, view: TerminalView, task: asyncio.Task[None]) -> None:
         if not task.cancelled():
-            self.end(view)
+            self._end(view)
         self._remove_tab(view)
         del self._running[view]
         view.pointer.leave()

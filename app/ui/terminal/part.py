@@ -75,14 +75,14 @@ class TerminalPart(Part):
             keys_for("Ctrl+Shift+V", mac="Ctrl+V"),
             "Shift+Ins",
         )
-        everything = within(30, "Select &All", lambda panel: panel.current and panel.current.select_all())
-        clear = within(30, "C&lear", lambda panel: panel.current and panel.current.clear(), "Ctrl+Shift+K")
+        everything = within(30, "Select &All", lambda panel: panel.select_all())
+        clear = within(30, "C&lear", lambda panel: panel.clear(), "Ctrl+Shift+K")
         within(40, "Ne&xt Terminal", lambda panel: panel.step(1), "Ctrl+PgDown")
         within(40, "P&revious Terminal", lambda panel: panel.step(-1), "Ctrl+PgUp")
         close = within(
             40,
             "Clo&se Terminal",
-            lambda panel: panel.current and panel.end(panel.current),
+            lambda panel: panel.end_current(),
             keys_for("Ctrl+Shift+W", mac="Ctrl+W"),
         )
 

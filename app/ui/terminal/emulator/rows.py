@@ -120,7 +120,8 @@ class PackedRow(NamedTuple):
 
 def rewrapped(rows: Sequence[Row], columns: int) -> list[Row]:
     """The same lines, broken for another width."""
-    result, line = [], Row()
+    result: list[Row] = []
+    line = Row()
     for row in rows:
         line.cells += row.cells
         line.styles += row.styles
