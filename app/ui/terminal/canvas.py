@@ -108,7 +108,7 @@ class Canvas(QWidget):
         self.grid.palette = named._replace(ink=int(colours.text[1:], 16), paper=int(colours.page[1:], 16))
         font = QFont(self._theme.monospace)
         font.setPointSizeF(self._font_size or font.pointSizeF())
-        self.cells = CellPainter(font, self.grid.palette, QColor(colours.selection))
+        self.cells = CellPainter(font, self.grid.palette, QColor(colours.accent))
         self._fit()
         self.update()
 

@@ -20,9 +20,10 @@ _DASHES = {4: Qt.PenStyle.DotLine, 5: Qt.PenStyle.DashLine}
 class CellPainter:
     """Cells are whole pixels in size. A run of ASCII is one drawing, and anything else is placed by itself."""
 
-    def __init__(self, font: QFont, palette: Palette, selection: QColor) -> None:
+    def __init__(self, font: QFont, palette: Palette, accent: QColor) -> None:
         self.palette = palette
-        self._selection = selection
+        # See-through, so that selected text stays readable on whatever colour it has.
+        self._selection = QColor(accent.red(), accent.green(), accent.blue(), 80)
         metrics = QFontMetricsF(font)
         self.width = max(round(metrics.horizontalAdvance("M")), 1)
         self.height = math.ceil(metrics.height()) + 1

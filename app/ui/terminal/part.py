@@ -143,6 +143,7 @@ class TerminalPart(Part):
         self._dock.set_panel(panel)
         header = self._dock.header
         header.setStretchFactor(self._dock.title, 0)
+        self._dock.title.setMinimumWidth(self._dock.title.sizeHint().width())
         header.insertSpacing(1, 10)
         header.insertWidget(2, panel.tabs)
         # The free room is where the dock is dragged from.

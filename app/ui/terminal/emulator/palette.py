@@ -52,8 +52,8 @@ LIGHT = Palette(
     0x1D212B,
     0xFFFFFF,
     _named(
-        "1d212b c0292f 2a9450 a87400 245bc7 8a35c4 1b93a6 c6cbd7 "
-        "616879 de4449 35a85e c48c10 4479e0 a459d9 2aa7ba ffffff"
+        "1d212b c0292f 48bb70 dba826 245bc7 8a35c4 45bccd c6cbd7 "
+        "616879 de4449 5fcf86 edbf47 4479e0 a459d9 66d0df ffffff"
     ),
 )
 
