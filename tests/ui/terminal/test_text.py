@@ -114,6 +114,7 @@ def test_a_name_is_looked_for_in_each_folder(tmp_path):
 
 
 def test_only_the_themes_colours_give_way_to_be_read():
-    assert LIGHT.colours_of(Style(ink=7))[0] < LIGHT.named[7]
+    assert LIGHT.colours_of(Style(ink=15))[0] < 0x909090
+    assert LIGHT.colours_of(Style(ink=1, paper=1)) == (LIGHT.named[1],) * 2
     assert DARK.colours_of(Style(ink=DIRECT | 0x202020)) == (0x202020, DARK.paper)
     assert DARK.colours_of(Style(reverse=True)) == (DARK.paper, DARK.ink)

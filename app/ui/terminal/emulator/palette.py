@@ -31,7 +31,7 @@ class Palette(NamedTuple):
         paper = self.paper if style.paper == DEFAULT else self.colour(style.paper)
         if style.reverse:
             ink, paper = paper, ink
-        if (style.paper if style.reverse else style.ink) < 16 and ink != paper:
+        if (style.paper if style.reverse else style.ink) < 16 and style.ink != style.paper:
             ink = _readable(ink, paper)
         return _mixed(ink, paper, 0.4) if style.dim else ink, paper
 
