@@ -1,7 +1,9 @@
 """Which tools an agent has. Each offered one costs tokens in every conversation; a searchable one costs none."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from app.agent.artifacts import Artifacts
@@ -9,8 +11,11 @@ from app.agent.tool import Tool
 from app.agent.toolbox import Toolbox
 from app.agent.window import ContextWindow
 from app.host.background import Background
+from app.host.folders import Folders
+from app.host.permissions import Permissions
 from app.host.settings import Settings
 from app.host.shell import Shell
+from app.host.trust import Trust
 from app.tools.background import ListProcesses, ProcessOutput, StartProcess, StopProcess
 from app.tools.bash import Bash
 from app.tools.context_info import ContextInfo
@@ -27,6 +32,7 @@ from app.tools.web.search import SearchCache, WebSearch
 from app.workspace.finding.outlines import Outlines
 from app.workspace.finding.repo_map import RepositoryMap
 from app.workspace.finding.ripgrep import Ripgrep
+from app.workspace.language.servers import LanguageServers
 from app.workspace.text_files import Writer
 from app.workspace.workspace import Workspace
 
@@ -36,8 +42,18 @@ class Toolset:
     """Holds what the tools of all conversations share."""
 
     settings: Callable[[], Settings]
+    folders: Folders = field(default_factory=Folders.from_environment)
     background: Background = field(default_factory=Background)
     searches: SearchCache = field(default_factory=SearchCache)
+    _languages: dict[Path, LanguageServers] = field(default_factory=dict)
+
+    def language_servers(self, root: Path, shell: Shell) -> LanguageServers:
+        """The workspace's own, which from now on start in this shell's sandbox."""
+        trust = Trust(Permissions(self.folders, root), root)
+        made = LanguageServers(root, lambda: trust.settings(self.settings()).language)
+        servers = self._languages.setdefault(root, made)
+        servers.sandbox = shell.sandbox
+        return servers
 
     def build(
         self,
@@ -53,18 +69,19 @@ class Toolset:
         web = WebClient(self.settings().web.timeout)
         seen = Seen(workspace, lambda: window.transcript.entries, lambda call: toolbox.resolve(call))
         ripgrep = Ripgrep(workspace)
+        checker = self.language_servers(workspace.root, shell) if lasting else None
         toolbox: Toolbox = Toolbox(
             offered=[
                 Read(workspace, artifacts),
-                Write(workspace, backups, seen),
-                Edit(workspace, backups, seen),
+                Write(workspace, backups, seen, checker),
+                Edit(workspace, backups, seen, checker),
                 Bash(shell),
             ],
             searchable=[
                 Grep(workspace, ripgrep),
                 FindFiles(workspace, ripgrep),
                 RepoMap(workspace, RepositoryMap(workspace, ripgrep, Outlines())),
-                ReplaceDefinition(workspace, backups, seen),
+                ReplaceDefinition(workspace, backups, seen, checker),
                 ContextInfo(window.report),
                 GitStatus(workspace),
                 GitDiff(workspace),
@@ -77,7 +94,7 @@ class Toolset:
         return toolbox
 
     async def close(self) -> None:
-        await self.background.close()
+        await asyncio.gather(self.background.close(), *(each.close() for each in self._languages.values()))
 
     def _lasting(self, workspace: Workspace, shell: Shell, web: WebClient) -> list[Tool[Any]]:
         processes = self.background.table(workspace.root)
