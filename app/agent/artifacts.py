@@ -3,11 +3,18 @@
 import hashlib
 import re
 import shutil
+from collections.abc import Collection
 from pathlib import Path
 
-from app.host.files import write_atomically
+from app.host.files import explain, write_atomically
 
 PREFIX = "artifact:"
+_POINTER = re.compile(rf"{PREFIX}([0-9a-f]{{8}})")
+
+
+def names_in(text: str) -> list[str]:
+    """The artifacts that the text points to."""
+    return _POINTER.findall(text)
 
 
 def clip(text: str, room: int, advice: str = "") -> str:
@@ -44,8 +51,24 @@ class Artifacts:
 
     def locate(self, path: str) -> Path | None:
         """The file behind `artifact:NAME`; None for any other path."""
-        named = re.fullmatch(rf"{PREFIX}([0-9a-f]{{8}})", path.strip())
+        named = _POINTER.fullmatch(path.strip())
         return self._folder / named[1] if named else None
+
+    def copy(self, names: Collection[str], to: "Artifacts") -> None:
+        try:
+            for file in self._folder.glob("*"):
+                if file.name in names:
+                    write_atomically(to._folder / file.name, file.read_bytes(), mode=0o600)
+        except OSError as error:
+            raise explain(error) from error
+
+    def keep_only(self, names: Collection[str]) -> None:
+        try:
+            for file in self._folder.glob("*"):
+                if file.name not in names:
+                    file.unlink(missing_ok=True)
+        except OSError as error:
+            raise explain(error) from error
 
     def delete(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -35,14 +35,16 @@ class Transcript:
         self._log = log
         self.conversation = conversation
         self.entries: list[Entry] = []
+        self._context: Context | None = None
 
     @property
     def context(self) -> Context:
-        return Context.of(self.entries)
+        self._context = self._context or Context.of(self.entries)
+        return self._context
 
     async def load(self) -> None:
         """Also picks up what another process has added."""
-        self.entries = await self._log.path(self.conversation.id)
+        self.entries, self._context = await self._log.path(self.conversation.id), None
 
     async def append(self, emit: Emitter, *entries: Entry) -> None:
         """Commit, and only then announce. A stop cannot come between the two."""
@@ -67,6 +69,7 @@ class Transcript:
     async def _store(self, entries: Sequence[Entry]) -> None:
         await self._log.append(self.conversation, entries)
         self.entries += entries
+        self._context = None
 
 
 def _announce(entry: Entry, emit: Emitter) -> None:

@@ -4,12 +4,16 @@ import re
 from functools import partial
 
 from app.core.commands import Command
+from app.core.export import export_new
 from app.core.session import Session
 from app.core.undo import UndoRequest
 from app.core.until_command import until
 from app.protocol.errors import MaxwellError
+from app.protocol.events import RunFinished
 from app.tools.background import NAME
 from app.workspace.checkpoints.history import Direction
+
+FORKED = "This is a fork. The original conversation stays as it is, and both work on the same files."
 
 _LISTED_CONVERSATIONS = 20
 _OUTPUT_LINES = 40
@@ -54,6 +58,19 @@ async def _compact(session: Session, _: str) -> None:
     await session.compact()
 
 
+async def _regenerate(session: Session, _: str) -> RunFinished:
+    return await session.regenerate()
+
+
+async def _fork(session: Session, _: str) -> str:
+    await session.fork()
+    return FORKED
+
+
+async def _export(session: Session, name: str) -> str:
+    return f"Exported to {await export_new(session, name)}"
+
+
 async def _context(session: Session, _: str) -> str:
     return await session.context_report()
 
@@ -86,6 +103,9 @@ CHAT_COMMANDS = (
     Command("help", "List the commands", _help),
     Command("clear", "Start a new conversation; this one is kept", _clear),
     Command("resume", "List this folder's conversations, or return to one", _resume, "[NUMBER or NAME]"),
+    Command("regenerate", "Have your last message answered again; file changes stay", _regenerate),
+    Command("fork", "Go on in a copy of this conversation", _fork),
+    Command("export", "Save this conversation as Markdown or JSON", _export, "[FILE.md or FILE.json]"),
     Command("until", "Work until a command passes; alone, it offers the usual one", until, "[COMMAND]"),
     Command("undo", "Take back Max's last turn of file changes", partial(_reverse, "undo"), "[rest]"),
     Command("redo", "Take back the last undo", partial(_reverse, "redo"), "[rest]"),

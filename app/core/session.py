@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import uuid
-from collections.abc import Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -16,16 +16,24 @@ from app.agent.loop import Run
 from app.core.agents import AgentBuilder, SessionOptions
 from app.core.commands import Commands
 from app.core.drafts import DraftReader
+from app.core.revisions import Revisions
 from app.core.titles import Titles
 from app.core.undo import Undo, UndoRequest
 from app.core.until import DEFAULT_SECONDS, Goal, Until
-from app.host.locks import ProcessLock
 from app.host.threads import cancel_and_wait, in_thread
 from app.protocol.bus import Emitter, EventBus
 from app.protocol.errors import MaxwellError
-from app.protocol.events import ConversationSwitched, MessageQueued, Notice, RunFinished, RunStarted
+from app.protocol.events import (
+    ConversationSwitched,
+    HeadMoved,
+    MessageQueued,
+    Notice,
+    RunFinished,
+    RunStarted,
+)
 from app.protocol.messages import Display, Entry, Usage
 from app.runtime.status import StatusBoard
+from app.store.branches import Step
 from app.store.log import ConversationInfo, ConversationRef
 
 _log = logging.getLogger(__name__)
@@ -77,8 +85,13 @@ class Session:
 
     async def history(self) -> list[Entry]:
         if not self.busy:
+            await self._revisions.mend()
             await self._agent.transcript.load()
         return list(self._agent.transcript.entries)
+
+    async def steps(self, after: int = 0) -> list[Step]:
+        """The history with its entries' ids and versions, from the entry that follows `after`."""
+        return await self._revisions.branches.path(after)
 
     async def siblings(self) -> list[ConversationInfo]:
         """The workspace's conversations, newest first."""
@@ -102,20 +115,45 @@ class Session:
         """Run a turn to its end. During a run, queue the text for its next step and return None at once."""
         if until:
             self.require_idle()
-        if len(text) > MESSAGE_LIMIT:
-            raise MaxwellError(
-                f"The message is over {MESSAGE_LIMIT:,} characters.", "Put it in a file instead."
-            )
-        if not text.strip() and not files:
-            raise MaxwellError("The message is empty.", "Say what Max should do.")
-        typed = Typed(text.encode(errors="replace").decode(), tuple(self.workspace / file for file in files))
-        if files:
-            await in_thread(lambda: check_attachable(typed.files))
+        typed = await self._checked(text, files)
         self._inbox.append(typed)
         if self.busy:
             self._emit(MessageQueued(text=typed.text))
             return None
         return await self._start(lambda: self._converse(until or self.standing_goal))
+
+    async def resend(self, entry: int, text: str, files: Sequence[Path] = ()) -> RunFinished:
+        """Send this as another version of that message. The old one stays, with all that followed it."""
+        typed, after = await self._checked(text, files), await self._revisions.before_question(entry)
+        self.require_idle()
+        self._inbox.append(typed)
+        return await self._start(lambda: self._converse(self.standing_goal, after))
+
+    async def regenerate(self, entry: int | None = None) -> RunFinished:
+        """Get another answer in that entry's turn, or in the last. The old one stays."""
+        after = await self._revisions.question(entry)
+        self.require_idle()
+        return await self._start(lambda: self._converse(None, after))
+
+    async def show(self, entry: int) -> None:
+        """Change to the versions that hold this entry."""
+        async with self._revising() as revisions:
+            await revisions.branches.show(entry)
+
+    async def delete(self, entry: int, *, onward: bool) -> None:
+        """See `Revisions.delete`."""
+        async with self._revising() as revisions:
+            # Reading ahead, or the writing of a title, would bring the text back.
+            await self._drafts.stop()
+            await self._agent.close()
+            if self._services.titles:
+                await self._services.titles.cancel(self.conversation)
+            await revisions.delete(entry, onward=onward)
+
+    async def fork(self, entry: int | None = None) -> None:
+        """Go on in a new conversation: a copy up to the end of that entry's turn, or of the last."""
+        self.require_idle()
+        await self.switch((await self._revisions.fork(entry)).id)
 
     async def ask(self, reason: str, display: Display) -> bool:
         """Whether the user agrees. False if nobody is there."""
@@ -184,8 +222,36 @@ class Session:
     def _emit(self) -> Emitter:
         return Emitter(self._services.events, self.conversation, self._run_id)
 
+    @property
+    def _revisions(self) -> Revisions:
+        return Revisions(self._services.agents, self._agent.transcript.conversation)
+
+    @asynccontextmanager
+    async def _revising(self) -> AsyncIterator[Revisions]:
+        self.require_idle()
+        emit = self._emit
+        with self._revisions.sole_writer():
+            try:
+                yield self._revisions
+            finally:
+                emit(HeadMoved())
+                await self._agent.transcript.load()
+
+    async def _checked(self, text: str, files: Sequence[Path]) -> Typed:
+        if len(text) > MESSAGE_LIMIT:
+            raise MaxwellError(
+                f"The message is over {MESSAGE_LIMIT:,} characters.", "Put it in a file instead."
+            )
+        if not text.strip() and not files:
+            raise MaxwellError("The message is empty.", "Say what Max should do.")
+        typed = Typed(text.encode(errors="replace").decode(), tuple(self.workspace / file for file in files))
+        if files:
+            await in_thread(lambda: check_attachable(typed.files))
+        return typed
+
     async def _move_to(self, conversation: ConversationRef) -> None:
         agent = self._services.agents.build(conversation, self._options)
+        await Revisions(self._services.agents, conversation).mend()
         await agent.transcript.load()
         announce, self._agent = self._emit, agent
         announce(ConversationSwitched(to=conversation.id))
@@ -236,22 +302,21 @@ class Session:
         self._run_id = None
         return finished
 
-    async def _converse(self, goal: Goal | None = None) -> None:
-        opening = self._inbox[0].text
+    async def _converse(self, goal: Goal | None = None, after: int | None = None) -> None:
+        """With `after`, the turn is a new branch from that entry."""
+        opening = self._inbox[0].text if self._inbox else ""
         try:
-            with self._sole_writer():
-                self._run = await self._agent.begin(self._inbox, self._emit)
-                first_turn = len(self._agent.transcript.entries) == 2
-                if goal:
-                    await Until(self._services.agents, self._agent, self._run, self._emit).pursue(
-                        opening, goal
-                    )
-                else:
-                    await self._run.work()
+            with self._revisions.sole_writer():
+                async with self._revisions.branching(after, self._agent.transcript, self._emit):
+                    self._run = await self._agent.begin(self._inbox, self._emit)
+                    first_turn = opening and len(self._agent.transcript.entries) == 2
+                    if goal:
+                        until = Until(self._services.agents, self._agent, self._run, self._emit)
+                        await until.pursue(opening, goal)
+                    else:
+                        await self._run.work()
         except ForkWanted as fork:
-            branch = ConversationRef.of(self.workspace)
-            await self._services.agents.log.append(branch, fork.entries)
-            await self._move_to(branch)
+            await self._move_to(await self._revisions.copy(fork.entries))
             self._emit(RunStarted())
             await self._converse(goal)
             return
@@ -261,19 +326,7 @@ class Session:
             await self._converse(goal)
 
     async def _compact(self) -> None:
-        with self._sole_writer():
+        with self._revisions.sole_writer():
             self._run = await self._agent.compact(self._emit)
         if self._inbox:
             await self._converse()
-
-    @contextmanager
-    def _sole_writer(self) -> Iterator[None]:
-        lock = ProcessLock(self._services.agents.folders.conversation_lock(self.conversation))
-        if not lock.take():
-            raise MaxwellError(
-                "Another Maxwell is working in this conversation.", "Wait for it, or start a new one."
-            )
-        try:
-            yield
-        finally:
-            lock.release()

@@ -149,6 +149,12 @@ class ConversationSwitched(BaseEvent):
     to: str
 
 
+class HeadMoved(BaseEvent):
+    """The conversation's history is another now: after an edit, a regeneration, a delete or a change of version."""
+
+    type: Literal["head_moved"] = "head_moved"
+
+
 class ConversationTitled(BaseEvent):
     type: Literal["conversation_titled"] = "conversation_titled"
     title: str
@@ -190,6 +196,7 @@ Event = (
     | ContextMeter
     | Compacted
     | ConversationSwitched
+    | HeadMoved
     | ConversationTitled
     | Notice
     | EngineStatus
