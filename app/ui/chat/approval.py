@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QPushButton, QScrollArea, QSizePolicy, QWidget
 
+from app.ui.chat.hint import Hint
 from app.ui.chat.listing import Listing, diff_lines, plain_lines, reveal
 from app.ui.textbox import TextBox
 from app.ui.theme import Theme
@@ -112,9 +113,8 @@ class ApprovalCard(QFrame):
         self._choices = row()
         self._buttons = [self._add_choice(index) for index in range(len(request.choices))]
         keys = (f"{_key_name(index)} {choice.label}" for index, choice in enumerate(request.choices[:9]))
-        hint = Line("  ·  ".join(keys), "small")
+        hint = Hint("  ·  ".join(keys))
         hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._choices.addWidget(hint, 1)
         layout.addLayout(self._choices)
         # Typed words are never consent: Enter only moves on to the choice that declines.

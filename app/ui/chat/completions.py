@@ -1,15 +1,19 @@
-"""Offers slash commands while one is being typed."""
+"""Offers slash commands and `@file` names while one is being typed."""
 
-from collections.abc import Iterable
-from typing import Protocol
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStyledItemDelegate, QStyleOptionViewItem
 
-from app.ui.widgets import Line, row, styled
+from app.ui.theme import Theme
+from app.ui.widgets import plain_tip
 
-_ROW_HEIGHT = 28
+_ROW_HEIGHT = 26
 _MOST_ROWS = 8
+_MENTION = re.compile(r'(?:^|(?<=[\s(]))@(?:"([^"\n]*)|([^\s"]*))\Z')
 
 
 class CommandInfo(Protocol):
@@ -21,53 +25,106 @@ class CommandInfo(Protocol):
     def usage(self) -> str: ...
 
 
+class Offer(NamedTuple):
+    text: str
+    """What is put in the message."""
+    label: str
+    detail: str
+
+
+def _file_offer(path: str) -> Offer:
+    folder, _, name = path.rpartition("/")
+    quote = "" if re.fullmatch(r"[\w./+~-]+", path) else "`" if '"' in path else '"'
+    return Offer(f"@{quote}{path}{quote}", name, folder)
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, theme: Theme, view: "Completions") -> None:
+        super().__init__(view)
+        self._theme = theme
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(0, _ROW_HEIGHT)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        offer, colours = self._view.offers[index.row()], self._theme.colours
+        area = option.rect.adjusted(8, 0, -8, 0)
+        for text, colour, font in (
+            (offer.label, colours.text, self._theme.font),
+            (offer.detail, colours.muted, self._theme.small),
+        ):
+            painter.setFont(font)
+            painter.setPen(QColor(colour))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, shown)
+            area.setLeft(area.left() + painter.fontMetrics().horizontalAdvance(shown) + 10)
+
+
 class Completions(QListWidget):
     """It never has the focus: the composer passes it the keys that concern it."""
 
-    chosen = Signal(str)
+    chosen = Signal()
+    files_wanted = Signal()
+    """`mention` has changed. Answer with `offer_files`."""
 
-    def __init__(self) -> None:
+    def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._commands: list[CommandInfo] = []
-        self._offered: list[CommandInfo] = []
+        self._commands: list[Offer] = []
+        self.offers: Sequence[Offer] = ()
+        self.typed = ""
+        """The text before the cursor that an offer replaces."""
+        self.mention: str | None = None
+        """What follows the `@`, while a file's name is being typed."""
         self.setObjectName("completions")
-        self.setAccessibleName("Commands")
+        self.setAccessibleName("Completions")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.itemClicked.connect(lambda _: self.chosen.emit(self.current()))
+        self.setItemDelegate(_Painter(theme, self))
+        self.itemClicked.connect(lambda _: self.chosen.emit())
         self.hide()
 
     def set_commands(self, commands: Iterable[CommandInfo]) -> None:
-        self._commands = sorted(commands, key=lambda command: command.name)
+        self._commands = sorted(
+            Offer(f"/{each.name}", f"/{each.name}", f"{each.summary}  {each.usage}".strip())
+            for each in commands
+        )
 
-    def offer(self, text: str) -> None:
-        """Show the commands that `text` is the start of, or hide if there is none."""
-        offered = [each for each in self._commands if text and f"/{each.name}".startswith(text)]
-        if offered != self._offered:
-            self._offered = offered
-            self.clear()
-            for command in offered:
-                self._add(command)
-            self.setCurrentRow(0)
-            self.setFixedHeight(min(len(offered), _MOST_ROWS) * _ROW_HEIGHT + 10)
-        self.setVisible(bool(offered))
+    def follow(self, before_cursor: str, *, alone: bool) -> None:
+        """`before_cursor` is from the start of its line; `alone`, whether that is the whole message."""
+        match = _MENTION.search(before_cursor[-300:])
+        typed = match[0] if match else before_cursor if alone and before_cursor.startswith("/") else ""
+        if typed == self.typed:
+            return
+        self.typed, was = typed, self.mention
+        self.mention = (match[1] or match[2] or "") if match else None
+        if match is None or was is None:
+            self._show([each for each in self._commands if typed and each.text.startswith(typed)])
+        if self.mention != was:
+            self.files_wanted.emit()
+
+    def offer_files(self, mention: str, paths: Sequence[str]) -> None:
+        if mention == self.mention:
+            self._show([_file_offer(path) for path in paths])
 
     def current(self) -> str:
-        return f"/{self._offered[self.currentRow()].name}"
+        return self.offers[self.currentRow()].text
 
     def step(self, by: int) -> None:
         self.setCurrentRow((self.currentRow() + by) % self.count())
 
-    def _add(self, command: CommandInfo) -> None:
-        content = styled(QWidget(), "bare")
-        content.setFixedHeight(_ROW_HEIGHT)
-        layout = row(content, (10, 0, 10, 0), 12)
-        name = Line(f"/{command.name}", "strong")
-        name.setMinimumWidth(96)
-        layout.addWidget(name)
-        layout.addWidget(Line(command.summary, "muted"), 1)
-        layout.addWidget(Line(command.usage, "small"))
-        item = QListWidgetItem(self)
-        item.setData(Qt.ItemDataRole.AccessibleTextRole, f"/{command.name}: {command.summary}")
-        item.setSizeHint(content.minimumSize())
-        self.setItemWidget(item, content)
+    def _show(self, offers: Sequence[Offer]) -> None:
+        if offers != self.offers:
+            self.clear()
+            self.offers = offers
+            for offer in offers:
+                item = QListWidgetItem(self)
+                words = f"{offer.label}  {offer.detail}"
+                item.setData(Qt.ItemDataRole.AccessibleTextRole, words)
+                item.setToolTip(plain_tip(words))
+            self.setCurrentRow(0)
+            self.setFixedHeight(min(len(offers), _MOST_ROWS) * _ROW_HEIGHT + 10)
+        self.setVisible(bool(offers))

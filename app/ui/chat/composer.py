@@ -4,112 +4,24 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
+from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtWidgets import QFrame, QWidget
 
+from app.protocol.fences import fenced
 from app.ui.chat.chips import Chips
 from app.ui.chat.completions import Completions
+from app.ui.chat.hint import Hint
+from app.ui.chat.message_box import MessageBox
+from app.ui.chat.pictures import as_attached
 from app.ui.theme import Theme
-from app.ui.widgets import IconButton, Line, column, restyle, row, styled
+from app.ui.widgets import Glyph, IconButton, Line, column, restyle, row, styled
 
 Readiness = Literal["starting", "ready", "closed"]
-_FEWEST_LINES = 2
-_MOST_LINES = 9
 
 
 class Draft(NamedTuple):
     text: str
     files: tuple[Path, ...] = ()
-
-
-def local_files(data: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-
-
-class _Editor(QPlainTextEdit):
-    entered = Signal()
-    files_offered = Signal(list)
-
-    def __init__(self, completions: Completions) -> None:
-        super().__init__()
-        self._completions = completions
-        self.setObjectName("bare")
-        self.setAccessibleName("Message to Max")
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setTabChangesFocus(True)
-        completions.chosen.connect(self._complete)
-        self.document().documentLayout().documentSizeChanged.connect(self._grow)
-        self._grow()
-
-    def replace_text(self, text: str) -> None:
-        """As one step that can be undone."""
-        cursor = self.textCursor()
-        cursor.select(QTextCursor.SelectionType.Document)
-        cursor.insertText(text)
-        self.setTextCursor(cursor)
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and self._completions.isVisible():
-            # Esc closes the list. Unclaimed, it would stop the run instead.
-            if event.type() == QEvent.Type.ShortcutOverride and event.key() == Qt.Key.Key_Escape:
-                event.accept()
-                return True
-            if event.type() == QEvent.Type.KeyPress and self._steer_completions(event.key()):
-                return True
-        return super().event(event)
-
-    def _steer_completions(self, key: int) -> bool:
-        match key:
-            case Qt.Key.Key_Up | Qt.Key.Key_Down:
-                self._completions.step(-1 if key == Qt.Key.Key_Up else 1)
-            case Qt.Key.Key_Escape:
-                self._completions.hide()
-            case Qt.Key.Key_Tab:
-                self._complete(self._completions.current())
-            case Qt.Key.Key_Return | Qt.Key.Key_Enter if self.toPlainText() != self._completions.current():
-                self._complete(self._completions.current())
-            case _:
-                return False
-        return True
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            super().keyPressEvent(event)
-        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self.insertPlainText("\n")
-            self.ensureCursorVisible()
-        else:
-            self.entered.emit()
-
-    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        # Files are left to the panel, which never accepts a drop as a move.
-        if local_files(event.mimeData()):
-            event.ignore()
-        else:
-            super().dragEnterEvent(event)
-
-    def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        return bool(local_files(source)) or super().canInsertFromMimeData(source)
-
-    def insertFromMimeData(self, source: QMimeData) -> None:
-        if files := local_files(source):
-            self.files_offered.emit(files)
-        else:
-            super().insertFromMimeData(source)
-
-    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = self.createStandardContextMenu()
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.popup(event.globalPos())
-
-    def _complete(self, command: str) -> None:
-        self.replace_text(f"{command} ")
-
-    def _grow(self) -> None:
-        # A plain document measures its height in lines.
-        lines = min(max(int(self.document().size().height()), _FEWEST_LINES), _MOST_LINES)
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 10)
 
 
 class Composer(QWidget):
@@ -126,9 +38,13 @@ class Composer(QWidget):
         self._readiness: Readiness = "starting"
         self._running = False
         self._send_when_ready = False
+        self.editing: int | None = None
+        """The entry that the draft is another version of."""
+        self._set_aside = Draft("")
 
-        self.completions = Completions()
-        self.editor = _Editor(self.completions)
+        self.completions = Completions(theme)
+        self.editor = MessageBox(self.completions)
+        self.editor.escaped.connect(self.cancel_edit)
         self.editor.entered.connect(self._send)
         self.editor.files_offered.connect(self.attach)
         self.editor.textChanged.connect(self._edited)
@@ -137,7 +53,8 @@ class Composer(QWidget):
         self._chips.removed.connect(self._detach)
         attach = IconButton(theme, "attach", "Attach files")
         attach.clicked.connect(self.attach_requested)
-        self._hint = Line(look="small")
+        self._hint = Hint()
+        self._edit_bar = self._make_edit_bar(theme)
         self._stop = styled(IconButton(theme, "stop", "Stop", "text", 30), "stop")
         self._stop.clicked.connect(self.stop_requested)
         self._send_button = styled(IconButton(theme, "send", "Send", "on_accent", 30), "send")
@@ -145,11 +62,14 @@ class Composer(QWidget):
 
         tools = row(spacing=6)
         tools.addWidget(attach)
+        self._footer = row(spacing=6)
+        tools.addLayout(self._footer)
         tools.addWidget(self._hint, 1)
         tools.addWidget(self._stop)
         tools.addWidget(self._send_button)
         self._frame = styled(QFrame(), "composer")
-        inside = column(self._frame, (9, 8, 8, 7), 2)
+        inside = column(self._frame, (9, 8, 8, 7), 4)
+        inside.addWidget(self._edit_bar)
         inside.addWidget(self._chips)
         inside.addWidget(self.editor)
         inside.addLayout(tools)
@@ -160,14 +80,69 @@ class Composer(QWidget):
             part.setFocusProxy(self.editor)
         self._show_state()
 
+    def _make_edit_bar(self, theme: Theme) -> QWidget:
+        cancel = IconButton(theme, "cross", "Cancel editing", size=22)
+        cancel.clicked.connect(self.cancel_edit)
+        words = column(spacing=0)
+        words.addWidget(Line("Editing: this becomes a new version", "chip_name"))
+        words.addWidget(Line("File changes are not taken back", "small"))
+        bar = styled(QFrame(), "editing")
+        layout = row(bar, (8, 4, 4, 4))
+        layout.addWidget(Glyph(theme, "chat-edit", "accent", 14))
+        layout.addLayout(words, 1)
+        layout.addWidget(cancel)
+        bar.hide()
+        return bar
+
+    def add_to_footer(self, widget: QWidget) -> None:
+        """Beside the button that attaches files."""
+        self._footer.addWidget(widget)
+
     def draft(self) -> Draft:
         return Draft(self.editor.toPlainText(), self._files)
 
+    def files_in_use(self) -> set[Path]:
+        return {*self._files, *self._set_aside.files}
+
     def take(self) -> Draft:
-        draft = self.draft()
-        self._set_files(())
+        """After an edit, what had been typed before it is there again."""
+        draft, earlier = self.draft(), self._set_aside
+        self._set_editing(None)
+        self._set_files(earlier.files)
+        self._set_aside = Draft("")
         self.editor.clear()
+        self.editor.insertPlainText(earlier.text)
         return draft
+
+    def edit(self, entry: int, draft: Draft) -> None:
+        """Set aside what is there, for a message of the conversation."""
+        if self.editing is None:
+            self._set_aside = self.draft()
+        self._set_editing(entry)
+        self._set_files(draft.files)
+        self.editor.clear()
+        self.editor.insertPlainText(draft.text)
+
+    def cancel_edit(self) -> None:
+        if self.editing is not None:
+            self.take()
+
+    def end_edit(self) -> None:
+        """The message is out of reach now. What was typed stays, as a new one."""
+        if self.editing is not None:
+            self.put_back(self.take())
+
+    def quote(self, what: str, text: str) -> None:
+        """After what has been typed, with the cursor under it."""
+        typed = self.editor.toPlainText().rstrip()
+        self.editor.replace_text(f"{typed}\n\n{what}:\n{fenced(text)}\n".lstrip("\n"))
+        self.editor.ensureCursorVisible()
+
+    def _set_editing(self, entry: int | None) -> None:
+        if self._edit_bar.isAncestorOf(self.focusWidget() or self):
+            self.setFocus()
+        self.editing = entry
+        self._edit_bar.setVisible(entry is not None)
 
     def put_back(self, draft: Draft) -> None:
         """Return a message that was not stored, ahead of whatever has been typed since."""
@@ -214,22 +189,23 @@ class Composer(QWidget):
         files = tuple(dict.fromkeys(files))
         if files != self._files:
             self._files = files
-            self._chips.set_files([str(file) for file in files])
+            self._chips.set_files([as_attached(file) for file in files])
+            self._show_state()
             self.changed.emit()
 
     def _edited(self) -> None:
         self._send_when_ready = False
-        self.completions.offer(self.editor.toPlainText())
         self._show_state()
         self.changed.emit()
 
     def _show_state(self) -> None:
         self._stop.setVisible(self._running)
-        self._send_button.setEnabled(self._readiness != "closed" and bool(self.editor.toPlainText().strip()))
+        something = self._files or self.editor.toPlainText().strip()
+        self._send_button.setEnabled(self._readiness != "closed" and bool(something))
         if self._running:
             prompt, hint = "Add to the task while Max works", "Esc stops"
         else:
-            prompt, hint = "Ask Max, or type / for commands", "Enter sends  ·  Shift+Enter adds a line"
+            prompt, hint = "Ask Max. @ names a file, / a command", "Shift+Enter adds a line"
         if prompt != self.editor.placeholderText():
             self.editor.setPlaceholderText(prompt)
             # Qt repaints only when the placeholder appears or goes.

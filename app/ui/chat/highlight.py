@@ -1,5 +1,6 @@
 """Colours code a few milliseconds at a time, so that no listing can stall the window."""
 
+import threading
 import time
 from collections.abc import Iterator
 from functools import lru_cache
@@ -13,7 +14,8 @@ from app.ui.theme import Colours
 if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
-_SLICE_SECONDS = 0.005
+_SLICE_SECONDS = 0.004
+_WAIT_MS = 10
 _SIZE_LIMIT = 200_000
 _LINE_LIMIT = 2000
 
@@ -51,6 +53,14 @@ def lexer_for(language: str) -> "Lexer | None":
         return get_lexer_by_name(language, stripnl=False) if language else None
     except ClassNotFound:
         return None
+
+
+@lru_cache(maxsize=64)
+def _preparing(language: str) -> threading.Thread:
+    """Importing a lexer and compiling its patterns can take longer than the window may wait."""
+    thread = threading.Thread(target=lexer_for, args=(language,), daemon=True)
+    thread.start()
+    return thread
 
 
 @lru_cache(maxsize=256)
@@ -99,6 +109,9 @@ class Highlighter(QObject):
     def _work(self) -> None:
         if self._lines is None:
             if self._wanted is None:
+                return
+            if _preparing(self._wanted[1]).is_alive():
+                self._timer.start(_WAIT_MS)
                 return
             self._lines, self._wanted, self._spent = enumerate(runs_by_line(*self._wanted)), None, 0
         start = time.monotonic()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from PySide6.QtCore import QPoint, QRectF, QTimer
+from PySide6.QtCore import QPoint, QRectF, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QGuiApplication,
@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame
 
 from app.ui.chat.highlight import Highlighter
+from app.ui.chat.wishes import InsertCode
 from app.ui.textbox import TextBox
 from app.ui.theme import Theme
 from app.ui.widgets import IconButton, Line, column, row, rule
@@ -42,6 +43,11 @@ def as_on_a_terminal(output: str) -> str:
     """Output without its colour codes, and with only the last state of a line that was redrawn."""
     lines = _ESCAPES.sub("", output).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
+
+
+def shared_start(one: Sequence[object], other: Sequence[object]) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def plain_lines(text: str) -> Lines:
@@ -87,8 +93,7 @@ class Listing(TextBox):
     def set_lines(self, lines: Lines) -> None:
         if lines == self._lines:
             return
-        pairs = enumerate(zip(lines, self._lines, strict=False))
-        kept = next((i for i, (new, old) in pairs if new != old), min(len(lines), len(self._lines)))
+        kept = shared_start(lines, self._lines)
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
         cursor.movePosition(QTextCursor.MoveOperation.End)
@@ -160,6 +165,8 @@ class CopyButton(IconButton):
 
 
 class CodeCard(QFrame):
+    wished = Signal(object)
+
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -167,8 +174,11 @@ class CodeCard(QFrame):
         self._copy = CopyButton(theme, "Copy code")
         self._listing = Listing(theme, "Code")
         self._highlighter = Highlighter(self._listing.document(), theme.colours)
-        header = row(margins=(12, 2, 4, 2))
+        insert = IconButton(theme, "chat-insert", "Insert at the editor's cursor", size=24)
+        insert.clicked.connect(lambda: self.wished.emit(InsertCode(self._copy.payload)))
+        header = row(margins=(12, 2, 4, 2), spacing=2)
         header.addWidget(self._language, 1)
+        header.addWidget(insert)
         header.addWidget(self._copy)
         body = row(margins=(12, 6, 12, 9))
         body.addWidget(self._listing)

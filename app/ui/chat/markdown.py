@@ -71,22 +71,44 @@ class GrowingText:
     """Parses text that grows at its end, without going over finished blocks again."""
 
     def __init__(self) -> None:
+        self._restart()
+
+    def _restart(self) -> None:
         self._source = ""
         self._frozen: list[Block] = []
+        # If what follows the frozen blocks is a table: its finished rows, and its text up to their end.
+        self._rows: tuple[tuple[Spans, ...], ...] = ()
+        self._table = ""
 
     def blocks(self, text: str) -> list[Block]:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-        if not text.startswith(self._source):
-            self._source, self._frozen = "", []
-        tail = text[len(self._source) :]
-        lines = tail.split("\n")
-        tokens = _parser().parse(tail)
+        if not text.startswith(self._source + self._table):
+            self._restart()
+        whole = text[len(self._source) :].split("\n")
+        lines = whole[:2] + whole[2 + len(self._rows) :]
+        tokens = _parser().parse("\n".join(lines))
         cut, line = _last_boundary(tokens, lines)
         if line:
-            self._frozen += _blocks(tokens[:cut])
-            self._source += "\n".join(lines[:line]) + "\n"
-            tokens = _parser().parse("\n".join(lines[line:]))
-        return [*self._frozen, *_blocks(tokens)]
+            self._frozen += self._with_rows(tokens[:cut])
+            self._source += "\n".join(whole[: line + len(self._rows)]) + "\n"
+            self._rows, self._table = (), ""
+            return [*self._frozen, *parse("\n".join(lines[line:]))]
+        blocks = self._with_rows(tokens)
+        if (
+            blocks
+            and isinstance(table := blocks[0], Table)
+            and tokens[0].type == "table_open"
+            and lines[0].strip()
+        ):
+            self._rows = table.rows[1 : max(len(whole) - 2, 1)]
+            self._table = "\n".join(whole[: 2 + len(self._rows)]) + "\n" if self._rows else ""
+        return [*self._frozen, *blocks]
+
+    def _with_rows(self, tokens: Sequence["Token"]) -> list[Block]:
+        blocks = list(_blocks(tokens))
+        if self._rows and isinstance(table := blocks[0], Table):
+            blocks[0] = table._replace(rows=(table.rows[0], *self._rows, *table.rows[1:]))
+        return blocks
 
 
 def _last_boundary(tokens: Sequence["Token"], lines: Sequence[str]) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from app.ui.chat.listing import CodeCard
@@ -32,16 +33,16 @@ class _PartView(QWidget):
         self.kind = type(part)
         self._shown: Part | None = None
         self._layout = row(self)
-        self._content: QWidget = (
+        self.content: QWidget = (
             CodeCard(theme) if isinstance(part, Code) else rule() if isinstance(part, Rule) else Prose(theme)
         )
-        self._layout.addWidget(self._content)
+        self._layout.addWidget(self.content)
 
     def set_part(self, part: Part) -> None:
         if part == self._shown:
             return
         self._shown = part
-        match part, self._content:
+        match part, self.content:
             case Code(text, language, depth), CodeCard() as card:
                 self._layout.setContentsMargins(depth * INDENT, 0, 0, 0)
                 card.set_code(text, language)
@@ -53,6 +54,8 @@ class _PartView(QWidget):
 
 class MarkdownView(QWidget):
     """When the text only grows, finished blocks are neither parsed nor drawn again."""
+
+    wished = Signal(object)
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -68,6 +71,8 @@ class MarkdownView(QWidget):
                 self._truncate(index)
             if index == len(self._views):
                 self._views.append(_PartView(self._theme, part))
+                if isinstance(content := self._views[index].content, CodeCard | Prose):
+                    content.wished.connect(self.wished)
                 self._layout.addWidget(self._views[index])
                 self._views[index].show()
             self._views[index].set_part(part)

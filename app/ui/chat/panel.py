@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QAbstractSlider, QStackedWidget, QWidget
 
 from app.ui.banner import Banner
 from app.ui.chat.approval import ApprovalCard
-from app.ui.chat.composer import Composer, local_files
+from app.ui.chat.composer import Composer
 from app.ui.chat.items import Item
-from app.ui.chat.transcript import COLUMN_WIDTH, SIDE_MARGIN, Transcript
+from app.ui.chat.message_box import is_attachable
+from app.ui.chat.row_list import COLUMN_WIDTH, SIDE_MARGIN
+from app.ui.chat.transcript import Transcript
 from app.ui.chat.welcome import Welcome
 from app.ui.theme import Theme
 from app.ui.widgets import column, discard, row, rule
@@ -33,6 +35,7 @@ class ChatPanel(QWidget):
         self.notices = Banner(theme, "warning")
         self.banner = Banner(theme, "error")
         self.composer = Composer(theme)
+        self.transcript.left.connect(self.composer.setFocus)
         self.welcome.suggested.connect(self._suggest)
 
         self._pages = QStackedWidget()
@@ -45,7 +48,7 @@ class ChatPanel(QWidget):
         self._foot.addWidget(self.notices)
         self._foot.addWidget(self.banner)
         self._foot.addWidget(self.composer)
-        centred = row(margins=(SIDE_MARGIN, 6, SIDE_MARGIN, 16), spacing=0)
+        centred = row(margins=(SIDE_MARGIN, 6, SIDE_MARGIN, 12), spacing=0)
         centred.addStretch()
         centred.addWidget(foot, 1)
         centred.addStretch()
@@ -106,11 +109,11 @@ class ChatPanel(QWidget):
         )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if local_files(event.mimeData()):
+        if is_attachable(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.composer.attach(local_files(event.mimeData()))
+        self.composer.editor.insertFromMimeData(event.mimeData())
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()

@@ -1,32 +1,119 @@
 """Joins the chat to the rest of the window: its actions, its meter, and what other panels ask of it."""
 
+from functools import partial
+
+from PySide6.QtGui import QImage
+
+from app.core.export import export, suggested_file
 from app.core.session import Session
+from app.host.threads import in_thread
 from app.protocol.bus import Subscription
+from app.ui.chat.confirm import choose_export_file
+from app.ui.chat.message_actions import MessageActions
+from app.ui.chat.pictures import PictureFiles
 from app.ui.chat.presenter import ChatPresenter
+from app.ui.chat.project_files import ProjectFiles
+from app.ui.chat.wishes import OpenFile
+from app.ui.requests import Place
 from app.ui.stage import Part, Stage
+from app.workspace.workspace import Workspace
 
 
 class ChatPart(Part):
     def __init__(self, stage: Stage, events: Subscription) -> None:
-        window, panel = stage.window, stage.window.chat
-        self.presenter = ChatPresenter(panel, events, stage.maxwell.approvals, stage.jobs)
-        panel.composer.completions.set_commands(stage.maxwell.commands)
+        window, panel, jobs = stage.window, stage.window.chat, stage.jobs
+        self._window, self._panel, self._jobs = window, panel, jobs
+        self._files: ProjectFiles | None = None
+        self._pictures = PictureFiles()
+        self.presenter = ChatPresenter(panel, events, stage.maxwell.approvals, jobs)
+        self._actions = MessageActions(stage, self.presenter, self._pictures, self._open)
+        composer = panel.composer
+        composer.completions.set_commands(stage.maxwell.commands)
+        composer.completions.files_wanted.connect(lambda: jobs.start(self._complete))
+        composer.editor.image_offered.connect(self._take_image)
+        composer.changed.connect(self._tidy)
 
         add = window.commands.add
-        add("&Chat", 20, "&Attach Files…", panel.composer.attach_requested.emit, "Ctrl+Shift+A")
-        stop = add("&Chat", 20, "&Stop", panel.composer.stop_requested.emit, "Esc")
+        add("&Chat", 20, "&Attach Files…", composer.attach_requested.emit, "Ctrl+Shift+A")
+        stop = add("&Chat", 20, "&Stop", composer.stop_requested.emit, "Esc")
         stop.setEnabled(False)
-        add("&Chat", 80, "Go to the &Message Box", window.chat_dock.reveal, "Ctrl+L")
+        for name, suffix in (("&Markdown", ".md"), ("&JSON", ".json")):
+            add("&Chat", 50, f"Export as {name}…", partial(jobs.start, partial(self._export, suffix)))
+        add("&Chat", 80, "Go to the Message &Box", window.chat_dock.reveal, "Ctrl+L")
+        add("&Chat", 80, "&Go to the Messages", self._go_to_messages, "Ctrl+Up", within=panel)
         add("&Chat", 80, "Scroll &Up", lambda: panel.scroll_page(up=True), "Alt+PgUp")
         add("&Chat", 80, "Scroll &Down", lambda: panel.scroll_page(up=False), "Alt+PgDown")
 
+        window.requests.quote.connect(self._quote)
+        window.requests.show_message.connect(lambda *where: jobs.start(partial(self._show_message, *where)))
         self.presenter.running_changed.connect(stop.setEnabled)
-        self.presenter.running_changed.connect(panel.composer.set_running)
+        self.presenter.running_changed.connect(composer.set_running)
         self.presenter.meter_changed.connect(window.context.set_meter)
-        stage.jobs.start(self.presenter.follow)
+        self.presenter.sent.connect(self._tidy)
+        jobs.start(self._follow)
 
     async def enter(self, session: Session) -> None:
+        self._files = ProjectFiles(await in_thread(lambda: Workspace(session.workspace)))
         await self.presenter.enter(session)
 
     async def leave(self) -> None:
+        self._files = None
         await self.presenter.leave()
+
+    async def _follow(self) -> None:
+        """Until the program ends."""
+        try:
+            await self.presenter.follow()
+        finally:
+            await self._pictures.remove(self._pictures.unwanted(()))
+
+    def _quote(self, what: str, text: str) -> None:
+        self._window.chat_dock.reveal()
+        self._panel.composer.quote(what, text)
+
+    def _go_to_messages(self) -> None:
+        self._window.chat_dock.reveal()
+        if self._panel.transcript.isVisible():
+            self._panel.transcript.setFocus()
+
+    async def _show_message(self, conversation: str, entry: int) -> None:
+        self._window.chat_dock.show()
+        self._window.chat_dock.raise_()
+        await self.presenter.show_message(conversation, entry)
+
+    async def _complete(self) -> None:
+        if self._files is not None:
+            await self._files.complete(self._panel.composer.completions)
+
+    async def _open(self, file: OpenFile) -> None:
+        if self._files and (path := await self._files.find(file.name)):
+            self._window.requests.open_place.emit(Place(path, file.line, file.column))
+        else:
+            self._panel.notices.report(f"There is no file {file.name} in this folder.")
+
+    async def _export(self, suffix: str) -> None:
+        if (session := self.presenter.session) is None:
+            return
+        if file := await choose_export_file(self._window, await suggested_file(session, suffix)):
+            await export(session, file)
+            self.presenter.tell(f"Exported to {file}")
+
+    def _take_image(self, image: QImage) -> None:
+        # Enter pressed before the image is on disk waits for it.
+        self._panel.composer.set_readiness("starting")
+        self._jobs.start(partial(self._attach_image, image))
+
+    async def _attach_image(self, image: QImage) -> None:
+        composer = self._panel.composer
+        try:
+            composer.attach([await self._pictures.save(image)])
+        finally:
+            composer.set_readiness("ready" if self.presenter.session else "closed")
+
+    def _tidy(self) -> None:
+        if self._pictures.unwanted(self._panel.composer.files_in_use()):
+            self._jobs.start(self._remove_unwanted_pictures)
+
+    async def _remove_unwanted_pictures(self) -> None:
+        wanted = self._panel.composer.files_in_use() | self.presenter.files_in_use()
+        await self._pictures.remove(self._pictures.unwanted(wanted))

@@ -1,6 +1,8 @@
 """Joins the chat panel to a session. Text that the log did not take always returns to the composer."""
 
+import asyncio
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -13,10 +15,12 @@ from app.ui import dialogs
 from app.ui.chat.composer import Draft
 from app.ui.chat.items import UserItem
 from app.ui.chat.panel import ChatPanel
-from app.ui.chat.timeline import Timeline
+from app.ui.chat.pictures import as_attached
+from app.ui.chat.timeline import History, Timeline
 from app.ui.jobs import Jobs, describe
 
 _FLUSH_MS = 40
+_STEPS_AT_ONCE = 400
 
 
 class ChatPresenter(QObject):
@@ -27,6 +31,8 @@ class ChatPresenter(QObject):
     """A `ContextMeter`, or None."""
     log_changed = Signal()
     """The list of conversations, or which one is current, may be different now."""
+    sent = Signal()
+    """A message has been stored or given back, and `files_in_use` may be fewer."""
 
     def __init__(self, panel: ChatPanel, events: Subscription, approvals: ApprovalBroker, jobs: Jobs) -> None:
         super().__init__(panel)
@@ -35,10 +41,13 @@ class ChatPresenter(QObject):
         self._events = events
         self._jobs = jobs
         self._conversation = ""
-        self._timeline = Timeline()
+        self.timeline = Timeline()
         self._questions: dict[str, e.ApprovalRequested] = {}
         self._meters: dict[str, e.ContextMeter] = {}
-        self._unstored: dict[UserItem, Draft] = {}
+        self._loading: asyncio.Task[None] | None = None
+        self._outgoing: list[Draft] = []
+        self._unstored: dict[UserItem, tuple[Draft, int | None]] = {}
+        """Each with the entry that it is another version of, if any."""
         self._queued: list[UserItem] = []
         self._flush = QTimer(self, singleShot=True, interval=_FLUSH_MS, timerType=Qt.TimerType.PreciseTimer)
         self._flush.timeout.connect(self._draw)
@@ -62,7 +71,8 @@ class ChatPresenter(QObject):
     async def enter(self, session: Session) -> None:
         await self.leave()
         self.session = session
-        await self._load()
+        self._begin_loading(session.conversation)
+        await self.loaded()
         self._panel.composer.set_readiness("ready")
 
     async def leave(self) -> None:
@@ -72,21 +82,90 @@ class ChatPresenter(QObject):
             await session.close()
             self._catch_up()
             self._put_back(*self._unstored)
+            self._panel.composer.end_edit()
+
+    async def loaded(self) -> None:
+        """Returns once the history on show is the one that the log has."""
+        self._catch_up()
+        while self._loading and not self._loading.done():
+            await asyncio.wait([self._loading])
+
+    def files_in_use(self) -> set[Path]:
+        drafts = (*self._outgoing, *(draft for draft, _ in self._unstored.values()))
+        return {file for draft in drafts for file in draft.files}
+
+    def tell(self, text: str) -> None:
+        """At the end of the transcript. It is not stored."""
+        self._catch_up()
+        self._handle(e.Notice(text=text, level="info", conversation=self._conversation))
+
+    async def regenerate(self, entry: int) -> None:
+        """If the failed try before this one has taken the entry's place, it is the last turn that is meant."""
+        await self.loaded()
+        if self.session is not None:
+            self._panel.banner.clear()
+            finished = await self.session.regenerate(entry if entry in self.timeline.ids else None)
+            self._catch_up()
+            if finished.status == "failed":
+                self.timeline.offer_retry(partial(self._jobs.start, partial(self.regenerate, entry)))
+
+    async def show_message(self, conversation: str, entry: int) -> None:
+        """Go to the entry, wherever it is, and highlight it."""
+        if (session := self.session) is None:
+            return
+        if conversation != session.conversation:
+            await session.switch(conversation)
+        await self.loaded()
+        if entry not in self.timeline.ids:
+            await self._label()
+        if entry not in self.timeline.ids:
+            await session.show(entry)
+            await self.loaded()
+        if item := self.timeline.unfold_to(entry):
+            self._draw()
+            self._panel.transcript.mark(item)
+
+    def _begin_loading(self, conversation: str) -> None:
+        """The old history stays on the screen until the new one is ready."""
+        if conversation != self._conversation:
+            self._panel.composer.end_edit()
+        self._conversation = conversation
+        self.timeline.clear()
+        if self._loading is not None:
+            self._loading.cancel()
+        self._loading = self._jobs.start(self._load)
 
     async def _load(self) -> None:
         if (session := self.session) is None:
             return
-        self._conversation = session.conversation
-        history = await session.history()
-        # After a fork the run goes on. What it has announced so far is in the history already.
+        history, steps = History(), await session.steps()
+        for start in range(0, len(steps), _STEPS_AT_ONCE):
+            history.extend(steps[start : start + _STEPS_AT_ONCE])
+            await asyncio.sleep(0.001 if start else 0)
+        # A run may be going on. Once this is in, all that it has announced is in the history, and no more.
+        history.extend(await session.steps(steps[-1].id if steps else 0))
+        this = self._loading
         self._catch_up()
-        if session is self.session and self._conversation == session.conversation:
-            self._timeline.load(history)
+        if session is self.session and this is self._loading:
+            self._loading = None
+            self.timeline.load(history)
+            if self._panel.composer.editing not in history.ids:
+                self._panel.composer.end_edit()
             self._panel.transcript.follow()
             self._draw()
             self._read_ahead()
             self.meter_changed.emit(self._meters.get(self._conversation))
             self.log_changed.emit()
+
+    async def _label(self) -> None:
+        await self.loaded()
+        if (session := self.session) is not None:
+            ids = self.timeline.ids
+            steps = await session.steps(ids[-1] if ids else 0)
+            self._catch_up()
+            if ids is self.timeline.ids:
+                self.timeline.label(steps)
+                self._draw_soon()
 
     def _catch_up(self) -> None:
         for event in self._events.drain():
@@ -97,21 +176,22 @@ class ChatPresenter(QObject):
             self.log_changed.emit()
         if event.conversation != self._conversation and not isinstance(event, e.EngineStatus):
             return
-        self._timeline.apply(event)
+        self.timeline.apply(event)
         match event:
             case e.ConversationSwitched():
-                self._conversation = event.to
-                self._jobs.start(self._load)
+                self._begin_loading(event.to)
+            case e.HeadMoved():
+                self._begin_loading(self._conversation)
             case e.ApprovalRequested():
                 self._questions[event.id] = event
             case e.ApprovalResolved():
                 self._questions.pop(event.id, None)
-            case e.ContextMeter():
+            case e.ContextMeter(parent_run=None):
                 self._meters[self._conversation] = event
                 self.meter_changed.emit(event)
-            case e.UserMessageAdded():
+            case e.UserMessageAdded(parent_run=None):
                 self.log_changed.emit()
-            case e.RunFinished():
+            case e.RunFinished(parent_run=None):
                 self._finish(event)
         self._draw_soon()
 
@@ -119,9 +199,10 @@ class ChatPresenter(QObject):
         if finished.status == "failed":
             # A model that failed to load has been reported there already. The card takes over.
             self._panel.banner.withdraw(finished.text)
-            self._timeline.offer_retry(partial(self._submit, Draft("Try again.")))
+            self.timeline.offer_retry(partial(self._submit, Draft("Try again.")))
         self._put_back(*self._queued)
         self._queued = []
+        self._jobs.start(self._label)
         self._read_ahead()
         self.log_changed.emit()
 
@@ -131,44 +212,54 @@ class ChatPresenter(QObject):
 
     def _draw(self) -> None:
         self._panel.ask(next(iter(self._questions.values()), None))
-        self._panel.set_items(self._timeline.items())
-        self.running_changed.emit(self._timeline.running)
+        if self._loading is None or self._loading.done():
+            self._panel.set_items(self.timeline.items())
+        self.running_changed.emit(self.timeline.running)
 
     def _read_ahead(self) -> None:
-        if self.session is not None:
+        if self.session is not None and self._panel.composer.editing is None:
             self.session.draft(*self._panel.composer.draft())
 
     def _send_draft(self) -> None:
-        if self.session is not None and self._panel.composer.draft().text.strip():
-            self._submit(self._panel.composer.take())
+        composer = self._panel.composer
+        draft, editing = composer.draft(), composer.editing
+        if self.session is not None and (draft.text.strip() or draft.files):
+            self._submit(draft, editing)
+            composer.take()
 
-    def _submit(self, draft: Draft) -> None:
+    def _submit(self, draft: Draft, editing: int | None = None) -> None:
         self._panel.banner.clear()
         self._panel.transcript.follow()
-        self._jobs.start(partial(self._send, draft))
+        self._outgoing.append(draft)
+        self._jobs.start(partial(self._send, draft, editing))
 
-    async def _send(self, draft: Draft) -> None:
-        composer, banner = self._panel.composer, self._panel.banner
-        if (session := self.session) is None:
-            composer.put_back(draft)
-            return
+    async def _send(self, draft: Draft, editing: int | None) -> None:
+        composer, session = self._panel.composer, self.session
         try:
-            if session.commands.parse(draft.text):
+            if session is None:
+                composer.put_back(draft)
+            elif session.commands.parse(draft.text):
                 await session.submit(draft.text)
                 composer.attach(draft.files)
-                return
+            else:
+                await self._send_message(session, draft, editing)
         except MaxwellError as error:
             composer.put_back(draft)
-            banner.report(str(error), self._send_draft)
-            return
-        await self._send_message(session, draft)
+            self._panel.banner.report(str(error), self._send_draft)
+        finally:
+            if draft in self._outgoing:
+                self._outgoing.remove(draft)
+            self.sent.emit()
 
-    async def _send_message(self, session: Session, draft: Draft) -> None:
-        item = self._timeline.expect(draft.text, tuple(map(str, draft.files)))
-        self._unstored[item] = draft
-        self._draw()
+    async def _send_message(self, session: Session, draft: Draft, editing: int | None) -> None:
+        item = self.timeline.expect(draft.text, tuple(map(as_attached, draft.files)))
+        self._unstored[item] = draft, editing
         try:
-            finished = await session.submit(*draft)
+            if editing is None:
+                self._draw()
+                finished = await session.submit(*draft)
+            else:
+                finished = await session.resend(editing, *draft)
         except Exception as error:
             self._put_back(item)
             self._panel.banner.report(describe(error), self._send_draft)
@@ -178,17 +269,21 @@ class ChatPresenter(QObject):
             return
         self._catch_up()
         if self._put_back(item) and finished.status == "failed":
-            self._timeline.offer_retry(self._send_draft)
+            self.timeline.offer_retry(self._send_draft)
 
     def _put_back(self, *items: UserItem) -> bool:
         """Forget these messages, returning to the composer those that were not stored. Says if any was."""
-        returned = False
+        composer, returned = self._panel.composer, False
         for item in reversed(items):
-            draft = self._unstored.pop(item, None)
-            if draft is not None and self._timeline.withdraw(item):
-                self._panel.composer.put_back(draft)
+            draft, editing = self._unstored.pop(item, (None, None))
+            if draft is not None and self.timeline.withdraw(item):
+                if editing is None:
+                    composer.put_back(draft)
+                else:
+                    composer.edit(editing, draft)
                 returned = True
         self._draw_soon()
+        self.sent.emit()
         return returned
 
     async def _stop(self) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QUrl, Signal
 from PySide6.QtGui import (
     QColor,
     QDesktopServices,
@@ -17,12 +17,15 @@ from PySide6.QtGui import (
     QTextFormat,
     QTextLength,
     QTextOption,
+    QTextTable,
     QTextTableCellFormat,
     QTextTableFormat,
 )
 from PySide6.QtWidgets import QToolTip
 
+from app.ui.chat.listing import shared_start
 from app.ui.chat.markdown import Paragraph, Spans, Table, is_web_link
+from app.ui.chat.places import place_of, with_places
 from app.ui.textbox import TextBox
 from app.ui.theme import Theme
 from app.ui.widgets import plain_tip
@@ -36,19 +39,23 @@ _ALIGNMENTS = {"right": Qt.AlignmentFlag.AlignRight, "center": Qt.AlignmentFlag.
 class Prose(TextBox):
     """Blocks that are already drawn are left alone, and so is a selection in them."""
 
+    wished = Signal(object)
+
     def __init__(self, theme: Theme) -> None:
         super().__init__("Max's reply")
         self._theme = theme
         self._blocks: Sequence[Paragraph | Table] = ()
         self._ends: list[int] = []
         self._pressed = ""
+        self._grid: QTextTable | None = None
         self.viewport().setMouseTracking(True)
 
     def set_blocks(self, blocks: Sequence[Paragraph | Table]) -> None:
         if blocks == self._blocks:
             return
-        pairs = enumerate(zip(blocks, self._blocks, strict=False))
-        kept = next((i for i, (new, old) in pairs if new != old), min(len(blocks), len(self._blocks)))
+        if self._extend_table(blocks):
+            return
+        kept = shared_start(blocks, self._blocks)
         del self._ends[kept:]
         cursor = QTextCursor(self.document())
         cursor.beginEditBlock()
@@ -67,6 +74,23 @@ class Prose(TextBox):
         if any(isinstance(block, Table) for block in blocks):
             self.scroll_sideways()
         self.fit()
+
+    def _extend_table(self, blocks: Sequence[Paragraph | Table]) -> bool:
+        """Draw only the last rows of a table that is growing. False if the change is any other."""
+        match blocks, self._blocks, self._grid:
+            case [Table() as new], [Table() as old], QTextTable() as grid if new[1:] == old[1:] and (
+                kept := shared_start(new.rows, old.rows)
+            ):
+                cursor = QTextCursor(self.document())
+                cursor.beginEditBlock()
+                grid.resize(kept, grid.columns())
+                grid.resize(len(new.rows), grid.columns())
+                self._fill(grid, new, kept)
+                cursor.endEditBlock()
+                self._blocks = blocks
+                self.fit()
+                return True
+        return False
 
     def _add_paragraph(self, cursor: QTextCursor, paragraph: Paragraph, first: bool) -> None:
         shape, base = QTextBlockFormat(), QTextCharFormat()
@@ -112,8 +136,14 @@ class Prose(TextBox):
         sliver = QTextBlockFormat()
         sliver.setLineHeight(1, QTextBlockFormat.LineHeightTypes.FixedHeight.value)
         cursor.setBlockFormat(sliver)
-        grid = cursor.insertTable(len(table.rows), len(table.alignments), shape)
-        for y, cells in enumerate(table.rows):
+        self._grid = cursor.insertTable(len(table.rows), len(table.alignments), shape)
+        self._fill(self._grid, table, 0)
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.setBlockFormat(sliver)
+
+    def _fill(self, grid: QTextTable, table: Table, first: int) -> None:
+        colours = self._theme.colours
+        for y, cells in enumerate(table.rows[first:], first):
             frame, base = QTextTableCellFormat(), QTextCharFormat()
             frame.setPadding(6)
             frame.setLeftPadding(11)
@@ -132,11 +162,9 @@ class Prose(TextBox):
                 line.setAlignment(_ALIGNMENTS.get(alignment, Qt.AlignmentFlag.AlignLeft))
                 inside.setBlockFormat(line)
                 self._add_spans(inside, spans, base)
-        cursor.movePosition(QTextCursor.MoveOperation.End)
-        cursor.setBlockFormat(sliver)
 
     def _add_spans(self, cursor: QTextCursor, spans: Spans, base: QTextCharFormat) -> None:
-        for span in spans:
+        for span, place in with_places(spans):
             style = QTextCharFormat(base)
             style.setFontItalic(span.italic)
             style.setFontStrikeOut(span.struck)
@@ -146,10 +174,10 @@ class Prose(TextBox):
                 style.setFontFamilies(self._theme.monospace.families())
                 style.setFontPointSize(base.fontPointSize() or self._theme.monospace.pointSizeF())
                 style.setBackground(QColor(self._theme.colours.raised))
-            if span.link:
+            if span.link or place:
                 style.setAnchor(True)
-                style.setAnchorHref(span.link)
-                style.setFontUnderline(True)
+                style.setAnchorHref(span.link or span.text)
+                style.setFontUnderline(not place)
                 style.setForeground(QColor(self._theme.colours.accent))
             cursor.insertText(span.text.replace("\n", "\N{LINE SEPARATOR}"), style)
 
@@ -197,3 +225,5 @@ class Prose(TextBox):
         )
         if clicked and is_web_link(address):
             QDesktopServices.openUrl(QUrl(address))
+        elif clicked and (place := place_of(address)):
+            self.wished.emit(place)

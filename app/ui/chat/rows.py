@@ -3,20 +3,34 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFrame, QWidget
 
 from app.ui.chat.chips import Chips
-from app.ui.chat.items import ActivityItem, AsideItem, Item, NoticeItem, ReplyItem, ToolItem, UserItem
-from app.ui.chat.listing import CopyButton
+from app.ui.chat.items import (
+    ActivityItem,
+    AsideItem,
+    GroupItem,
+    Item,
+    NoticeItem,
+    ReplyItem,
+    ToolItem,
+    UserItem,
+    VersionsItem,
+)
 from app.ui.chat.markdown_view import MarkdownView
 from app.ui.chat.row import Row
 from app.ui.chat.tool_card import ToolCard
+from app.ui.chat.turn_rows import ActionBar, GroupRow, VersionsRow
 from app.ui.textbox import TextBox
 from app.ui.theme import Theme
 from app.ui.widgets import Bar, Glyph, Line, RowButton, button, column, row, styled
 
 _FOLDED_LINES = 14
 _FOLDED_CHARACTERS = 2000
+# Little enough to make no more than a widget or two.
+_LINES_AT_ONCE = 6
+_CHARACTERS_AT_ONCE = 800
 
 
 class UserRow(Row[UserItem]):
@@ -27,21 +41,34 @@ class UserRow(Row[UserItem]):
         self._text = TextBox("Your message")
         self._more = button("Show all", "link")
         self._more.clicked.connect(self.toggle)
-        chips = Chips(theme, removable=False)
-        layout = column(self, (14, 11, 14, 11), 7)
-        for widget in (self._queued, self._text, chips):
-            layout.addWidget(widget)
-        layout.insertWidget(2, self._more, alignment=Qt.AlignmentFlag.AlignLeft)
-        chips.set_files(item.files)
+        self._bubble = QFrame()
+        inside = column(self._bubble, (12, 9, 12, 9), 7)
+        inside.addWidget(self._queued)
+        inside.addWidget(self._text)
+        inside.addWidget(self._more, alignment=Qt.AlignmentFlag.AlignLeft)
+        if item.files:
+            chips = Chips(theme, removable=False)
+            chips.wished.connect(self.wished)
+            inside.addWidget(chips)
+            chips.set_files(item.files)
+        self._actions = ActionBar(theme, self, Qt.AlignmentFlag.AlignRight)
+        layout = column(self, spacing=0)
+        layout.addWidget(self._bubble)
+        layout.addWidget(self._actions)
 
     def draw(self) -> None:
         item = self.item
-        styled(self, "pending" if item.state == "queued" else "user")
+        styled(self._bubble, "pending" if item.state == "queued" else "user")
         self._queued.setVisible(item.state == "queued")
         start = "\n".join(item.text[:_FOLDED_CHARACTERS].split("\n")[:_FOLDED_LINES])
         self._text.set_text(item.text if item.unfolded else start)
+        self._text.setVisible(bool(item.text.strip()))
         self._more.setText("Show less" if item.unfolded else "Show all")
         self._more.setVisible(start != item.text)
+        self._actions.setVisible(not item.depth)
+
+    def set_prominent(self, prominent: bool) -> None:
+        self._actions.reveal(prominent)
 
 
 class Fold(QWidget):
@@ -56,6 +83,7 @@ class Fold(QWidget):
         self.heading.content.addWidget(self._glyph)
         self.heading.content.addWidget(self._title, 1)
         self._text = styled(TextBox("Details"), "quiet")
+        self._drawn = ""
         self._body = QWidget()
         bar = styled(QFrame(), "rule")
         bar.setFixedWidth(2)
@@ -72,8 +100,14 @@ class Fold(QWidget):
         self.heading.setEnabled(bool(body))
         self._glyph.set_icon("dash" if not body else "unfolded" if unfolded else "busy" if busy else "folded")
         self._body.setVisible(unfolded and bool(body))
-        if unfolded:
+        if unfolded and body.startswith(self._drawn):
+            cursor = QTextCursor(self._text.document())
+            cursor.movePosition(QTextCursor.MoveOperation.End)
+            cursor.insertText(body[len(self._drawn) :])
+            self._text.fit()
+        elif unfolded:
             self._text.set_text(body)
+        self._drawn = body if unfolded else self._drawn
 
 
 class ReplyRow(Row[ReplyItem]):
@@ -83,10 +117,12 @@ class ReplyRow(Row[ReplyItem]):
         self._theme = theme
         self._reasoning: Fold | None = None
         self._text = MarkdownView(theme)
-        self._copy = CopyButton(theme, "Copy reply")
-        self._layout = column(self, (2, 0, 2, 0), 6)
+        self._text.wished.connect(self.wished)
+        self._drawn = 0
+        self._actions = ActionBar(theme, self, Qt.AlignmentFlag.AlignLeft)
+        self._layout = column(self, (2, 0, 2, 0), 4)
         self._layout.addWidget(self._text)
-        self._layout.addWidget(self._copy, alignment=Qt.AlignmentFlag.AlignLeft)
+        self._layout.addWidget(self._actions)
 
     def draw(self) -> None:
         item = self.item
@@ -100,10 +136,15 @@ class ReplyRow(Row[ReplyItem]):
             title = "Thinking…" if busy else "Reasoning"
             self._reasoning.set_content(title, reasoning, unfolded=item.unfolded, busy=busy)
             self._reasoning.setVisible(bool(reasoning))
-        self._text.set_text(item.text)
+        portion = item.text[self._drawn : self._drawn + _CHARACTERS_AT_ONCE].splitlines(keepends=True)
+        self._drawn = min(len(item.text), self._drawn + sum(map(len, portion[:_LINES_AT_ONCE])))
+        self.is_partial = self._drawn < len(item.text)
+        self._text.set_text(item.text[: self._drawn])
         self._text.setVisible(speaks)
-        self._copy.payload = item.text
-        self._copy.setVisible(speaks and item.last)
+        self._actions.setVisible(item.last and not item.depth)
+
+    def set_prominent(self, prominent: bool) -> None:
+        self._actions.reveal(prominent)
 
 
 class AsideRow(Row[AsideItem]):
@@ -151,14 +192,20 @@ class ActivityRow(Row[ActivityItem]):
         super().__init__(item)
         self._label, self._detail = Line(look="muted"), Line(look="small")
         self._bar = Bar("Progress", 140)
-        layout = row(self, (2, 2, 2, 2), 10)
-        for widget in (Glyph(theme, "busy", "accent", 15), self._label, self._bar, self._detail):
-            layout.addWidget(widget)
-        layout.addStretch(1)
+        heading = row(spacing=9)
+        for widget in (Glyph(theme, "busy", "accent", 15), self._label, self._bar):
+            heading.addWidget(widget)
+        heading.addStretch(1)
+        under = row(margins=(24, 0, 0, 0))
+        under.addWidget(self._detail)
+        layout = column(self, (2, 2, 2, 2), 2)
+        layout.addLayout(heading)
+        layout.addLayout(under)
 
     def draw(self) -> None:
         self._label.setText(self.item.label)
         self._detail.setText(self.item.detail)
+        self._detail.setVisible(bool(self.item.detail))
         self._bar.set_progress(self.item.done, self.item.total)
 
 
@@ -170,6 +217,10 @@ def make_row(theme: Theme, item: Item) -> Row[Any]:
             return ReplyRow(theme, item)
         case ToolItem():
             return ToolCard(theme, item)
+        case GroupItem():
+            return GroupRow(theme, item)
+        case VersionsItem():
+            return VersionsRow(theme, item)
         case NoticeItem():
             return NoticeRow(theme, item)
         case AsideItem():

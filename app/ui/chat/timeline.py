@@ -1,31 +1,62 @@
 """Turns a conversation's history and events into the transcript's items. No Qt here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from app.protocol import events as e
-from app.protocol.messages import AssistantMessage, Display, Entry, Summary, ToolMessage, UserMessage
+from app.protocol.messages import AssistantMessage, Entry, Summary, ToolMessage, UserMessage
+from app.store.branches import Step
 from app.ui.chat.items import (
     ActivityItem,
     AsideItem,
+    GroupItem,
     Item,
     NoticeItem,
-    ReplyItem,
     ToolItem,
-    ToolState,
     UserItem,
+    VersionsItem,
+    walk,
 )
+from app.ui.chat.pictures import Picture
+from app.ui.chat.strand import STOPPED, Strand, move
 
-_LIVE_OUTPUT_LIMIT = 64 * 1024
+
+class History:
+    """Stored entries as items. It can be fed a little at a time."""
+
+    def __init__(self) -> None:
+        self.strand = Strand()
+        self.ids: list[int] = []
+
+    def extend(self, steps: Iterable[Step]) -> None:
+        strand = self.strand
+        for key, entry, versions in steps:
+            self.ids.append(key)
+            if versions:
+                strand.add(VersionsItem(versions, entry=key))
+            item: Item | None = None
+            match entry:
+                case ToolMessage():
+                    item = strand.add_result(entry.call_id, entry.name, entry.ok, entry.display)
+                case AssistantMessage():
+                    item = strand.add_reply(entry)
+                case UserMessage():
+                    item = strand.add_user(entry)
+                case Summary():
+                    item = strand.add_summary(entry.text)
+            if item is not None:
+                item.entry = key
 
 
 class Timeline:
     def __init__(self) -> None:
         self.running = False
-        self._items: list[Item] = []
+        self.ids: list[int] = []
+        """The entries of the path that it knows by their ids."""
+        self._strand = Strand()
+        self._nested: dict[str | None, Strand] = {}
+        self._unlabelled: list[tuple[object, Item]] = []
+        self._turn_start = 0
         self._pending: list[UserItem] = []
-        self._reply: ReplyItem | None = None
-        self._writing: list[ToolItem] = []
-        self._calls: dict[str, ToolItem] = {}
         self._questions: dict[str, ToolItem | None] = {}
         self._prefill: e.PrefillProgress | None = None
         self._engine: e.EngineStatus | None = None
@@ -33,28 +64,50 @@ class Timeline:
         self._failure: NoticeItem | None = None
 
     def items(self) -> list[Item]:
-        """In the order shown."""
+        """In the order shown. Groups hold further items."""
         sending = [item for item in self._pending if item.state == "sending"]
         queued = [item for item in self._pending if item.state == "queued"]
-        return [*self._items, *sending, *self._waiting_for(), *queued]
+        return [*self._strand.items, *sending, *self._waiting_for(), *queued]
 
-    def load(self, history: Iterable[Entry]) -> None:
-        """Show another conversation. Messages that are not stored yet, and a run in progress, carry over."""
-        self._items, self._reply, self._writing, self._calls = [], None, [], {}
-        for entry in history:
-            match entry:
-                case UserMessage():
-                    self._add_user(entry)
-                case AssistantMessage():
-                    self._add_reply(entry)
-                case ToolMessage():
-                    card = ToolItem(entry.name, entry.name, "running")
-                    self._items.append(card)
-                    _finish(card, entry.ok, entry.display)
-                case Summary():
-                    self._add_summary(entry.text)
+    def clear(self) -> None:
+        """Another history is coming. Messages that are not stored yet, and a run in progress, carry over."""
+        self._strand, self._nested, self._unlabelled, self.ids = Strand(), {}, [], []
+        self._strand.live, self._failure, self._turn_start = self.running, None, 0
 
-    def expect(self, text: str, files: tuple[str, ...]) -> UserItem:
+    def load(self, history: History) -> None:
+        """It must hold every entry that has been announced, and no other."""
+        self._turn_start = len(history.strand.items)
+        history.strand.take_over(self._strand)
+        self._strand, self.ids, self._nested, self._unlabelled = history.strand, history.ids, {}, []
+
+    def label(self, steps: Sequence[Step]) -> None:
+        """Tell the items that came from events which entries they are. `steps` follow the last of `ids`."""
+        start = self._turn_start
+        for key, entry, versions in steps:
+            if self.ids and key <= self.ids[-1]:
+                continue
+            self.ids.append(key)
+            if versions:
+                self._strand.items.insert(start, VersionsItem(versions, entry=key))
+            mark = _mark(entry)
+            if (found := next((each for each in self._unlabelled if each[0] == mark), None)) is not None:
+                self._unlabelled.remove(found)
+                found[1].entry = key
+                found[1].revision += 1
+
+    def unfold_to(self, entry: int) -> Item | None:
+        """The item of that entry, or the next if it has none, with the groups around it unfolded."""
+        around: list[Item] = []
+        for item in walk(self._strand.items):
+            around[item.depth :] = [item]
+            if item.entry is not None and item.entry >= entry and not isinstance(item, VersionsItem):
+                for each in around:
+                    each.unfolded = True
+                    each.revision += 1
+                return item
+        return None
+
+    def expect(self, text: str, files: tuple[str | Picture, ...]) -> UserItem:
         """Show a message at once, until the log has it or it is withdrawn."""
         item = UserItem(text, files, "queued" if self.running else "sending")
         self._pending.append(item)
@@ -67,19 +120,41 @@ class Timeline:
         self._pending.remove(item)
         return True
 
-    def offer_retry(self, retry: Callable[[], None] | None) -> None:
+    def offer_retry(self, retry: Callable[[], object] | None) -> None:
         """Put a button on the last run's error card, until the next run starts."""
         if self._failure is not None:
             self._failure.retry = retry
             self._failure.revision += 1
 
     def apply(self, event: e.Event) -> None:
+        nested = event.parent_run is not None
+        strand = self._strand_of(event) if nested else self._strand
+        match event:
+            case e.ApprovalRequested():
+                self._questions[event.id] = card = strand.calls.get(event.call or "")
+                move(card, "running", "waiting")
+            case e.ApprovalResolved():
+                move(self._questions.pop(event.id, None), "waiting", "running")
+            case e.RunFinished() if nested:
+                self._end(strand, event)
+            case _ if nested:
+                strand.apply(event)
+            case _:
+                self._apply_own(event)
+        if nested:
+            for each in (self._strand, *self._nested.values()):
+                each.touch()
+
+    def _apply_own(self, event: e.Event) -> None:
         match event:
             case e.RunStarted():
                 self.offer_retry(None)
-                self.running, self._failure = True, None
+                self.running, self._strand.live, self._failure = True, True, None
             case e.RunFinished():
-                self._end_run(event)
+                for strand in self._nested.values():
+                    strand.end()
+                self.running, self._questions, self._nested, self._prefill = False, {}, {}, None
+                self._failure = self._end(self._strand, event)
             case e.MessageQueued(text=text):
                 item = self._find_pending(text) or self.expect(text, ())
                 item.state = "queued"
@@ -87,104 +162,39 @@ class Timeline:
             case e.UserMessageAdded(message=message):
                 if not message.automatic and (stored := self._find_pending(message.text)):
                     self._pending.remove(stored)
-                self._add_user(message)
             case e.PrefillProgress() if self.running:
                 self._prefill = event
-            case e.TextDelta(text=text):
-                self._live_reply().text += text
-            case e.ReasoningDelta(text=text):
-                self._live_reply().reasoning += text
-            case e.CallDelta():
-                self._write_call(event)
-            case e.ReplyRestarted():
-                self._drop_live_reply()
-            case e.AssistantMessageAdded(message=message):
-                self._add_reply(message)
-            case e.ToolStarted():
-                self._calls[event.call] = ToolItem(event.name, event.title or event.name, "running")
-                self._items.append(self._calls[event.call])
-            case e.ToolOutput() if card := self._calls.get(event.call):
-                card.body = (card.body + event.text)[-_LIVE_OUTPUT_LIMIT:]
-                card.revision += 1
-            case e.ToolFinished():
-                if (card := self._calls.pop(event.call, None)) is None:
-                    self._items.append(card := ToolItem(event.name, event.name, "running"))
-                _finish(card, event.ok, event.display)
-            case e.ApprovalRequested():
-                self._questions[event.id] = card = self._calls.get(event.call or "")
-                _move(card, "running", "waiting")
-            case e.ApprovalResolved():
-                _move(self._questions.pop(event.id, None), "waiting", "running")
-            case e.Compacted(summary=summary):
-                self._add_summary(summary)
-            case e.Notice():
-                self._items.append(NoticeItem(event.text, event.level))
+            case e.AssistantMessageAdded() | e.ReplyRestarted():
+                self._prefill = None
             case e.EngineStatus():
                 self._engine = event
+        if (added := self._strand.apply(event)) is not None:
+            self._unlabelled.append((_mark(event), added))
+
+    def _strand_of(self, event: e.Event) -> Strand:
+        if event.run not in self._nested:
+            group = GroupItem(live=True, unfolded=True)
+            self._nested.get(event.parent_run, self._strand).gather(group)
+            self._nested[event.run] = Strand(group)
+        return self._nested[event.run]
+
+    def _end(self, strand: Strand, finished: e.RunFinished) -> NoticeItem | None:
+        """Returns the card that says why it failed."""
+        strand.end()
+        last = strand.items[-1] if strand.items else None
+        if finished.status == "failed":
+            strand.add(failure := NoticeItem(finished.text, "error"))
+            return failure
+        if finished.status == "stopped" and not (isinstance(last, AsideItem) and last.title == STOPPED):
+            strand.add(AsideItem(STOPPED))
+        return None
 
     def _find_pending(self, text: str) -> UserItem | None:
         return next((item for item in self._pending if item.text.strip() == text.strip()), None)
 
-    def _add_user(self, message: UserMessage) -> None:
-        if message.automatic:
-            first, _, rest = message.text.strip().partition("\n")
-            self._items.append(AsideItem(first, message.text if rest or len(first) > 80 else ""))
-        else:
-            files = tuple(each.name for each in message.attachments if each.kind == "file")
-            self._items.append(UserItem(message.text, files))
-
-    def _add_summary(self, text: str) -> None:
-        self._items.append(AsideItem("Earlier messages were summarised to make room", text))
-
-    def _live_reply(self) -> ReplyItem:
-        if self._reply is None:
-            self._reply = ReplyItem(live=True)
-            self._items.append(self._reply)
-        self._reply.revision += 1
-        return self._reply
-
-    def _write_call(self, delta: e.CallDelta) -> None:
-        if not self._writing or self._writing[-1].name != delta.name:
-            self._writing.append(
-                ToolItem(delta.name, f"Writing a call to {delta.name or 'a tool'}", "writing")
-            )
-            self._items.append(self._writing[-1])
-        card = self._writing[-1]
-        card.body = (card.body + delta.text)[-_LIVE_OUTPUT_LIMIT:]
-        card.revision += 1
-
-    def _drop_live_reply(self) -> None:
-        for item in (self._reply, *self._writing):
-            if item is not None:
-                self._items.remove(item)
-        self._reply, self._writing, self._prefill = None, [], None
-
-    def _add_reply(self, message: AssistantMessage) -> None:
-        # The live item is used again, so that its widget and the user's selection stay.
-        item = self._reply or ReplyItem()
-        self._drop_live_reply()
-        if message.text.strip() or message.reasoning.strip():
-            item.text, item.reasoning = message.text, message.reasoning
-            item.live, item.last = False, not message.calls
-            item.revision += 1
-            self._items.append(item)
-        if message.interrupted:
-            self._items.append(AsideItem("Stopped"))
-
-    def _end_run(self, finished: e.RunFinished) -> None:
-        self._drop_live_reply()
-        for card in self._calls.values():
-            _move(card, card.state, "stopped")
-        self.running, self._calls, self._questions = False, {}, {}
-        last = self._items[-1] if self._items else None
-        if finished.status == "failed":
-            self._failure = NoticeItem(finished.text, "error")
-            self._items.append(self._failure)
-        elif finished.status == "stopped" and not (isinstance(last, AsideItem) and last.title == "Stopped"):
-            self._items.append(AsideItem("Stopped"))
-
     def _waiting_for(self) -> list[ActivityItem]:
-        if not self.running or self._reply or self._writing or self._calls or self._questions:
+        active = any(strand.is_active for strand in (self._strand, *self._nested.values()))
+        if not self.running or active or self._questions:
             return []
         engine, prefill = self._engine, self._prefill
         now: tuple[str, str, float, float]
@@ -205,15 +215,13 @@ class Timeline:
         return [item]
 
 
-def _move(card: ToolItem | None, before: ToolState, after: ToolState) -> None:
-    if card is not None and card.state == before:
-        card.state = after
-        card.revision += 1
-
-
-def _finish(card: ToolItem, ok: bool, display: Display) -> None:
-    card.state = "ok" if ok else "failed"
-    card.title = display.title or card.title
-    card.body = display.body or card.body
-    card.diff = display.format == "diff"
-    card.revision += 1
+def _mark(stored: Entry | e.Event) -> object:
+    """The same for an entry and for the event that announces it."""
+    match stored:
+        case e.UserMessageAdded() | e.AssistantMessageAdded():
+            return stored.message
+        case e.ToolFinished(call=call) | ToolMessage(call_id=call):
+            return "result", call
+        case e.Compacted(summary=text) | Summary(text=text):
+            return "summary", text
+    return stored

@@ -1,174 +1,144 @@
-"""A scrolling list of rows that has widgets only for what is in or near view."""
+"""The conversation on screen: its rows, the cards around tool calls, and the message that the keyboard is on."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
-from itertools import accumulate
+from itertools import groupby
 from typing import Any
 
-from PySide6.QtCore import QCoreApplication, QEvent, Qt
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen
 
-from app.ui.chat.items import Item
+from app.ui.chat.items import GroupItem, Item, ReplyItem
 from app.ui.chat.row import Row
-from app.ui.chat.rows import make_row
+from app.ui.chat.row_list import CARD_PADDING, COLUMN_WIDTH, INSET, NESTING, SIDE_MARGIN, RowList
+from app.ui.chat.verbs import text_of
 from app.ui.theme import Theme
-from app.ui.widgets import IconButton, discard
 
-COLUMN_WIDTH = 820
-SIDE_MARGIN = 24
-_GAP = 12
-_PADDING = 18
-_OVERSCAN = 200
-_GUESSED_HEIGHT = 90
-_LAYOUT_DEPTH = 6
-_MOST_PASSES = 4
+_BEYOND = 20
+_SPOKEN = 500
 
 
-class Transcript(QAbstractScrollArea):
-    """It follows the end until the user scrolls away, and then holds their place whatever changes.
-
-    A row's height is a guess until the row has been in view. The place is therefore kept as an item
-    and an offset from it, and the scroll bar's value is derived from that.
-    """
+class Transcript(RowList):
+    left = Signal()
+    """The user is done with the messages, and wants the message box."""
+    menu_requested = Signal(object, QPoint)
+    """For this item, at this point of the screen."""
 
     def __init__(self, theme: Theme) -> None:
-        super().__init__()
-        self._theme = theme
-        self._items: Sequence[Item] = ()
-        self._rows: dict[Item, Row[Any]] = {}
-        self._heights: dict[Item, int] = {}
-        self._tops = [_PADDING]
-        self._anchor: tuple[Item, int] | None = None
-        """None while following the end."""
-        self._arranging = False
+        self._current: Item | None = None
+        self._marked = False
+        super().__init__(theme)
 
-        self.setAccessibleName("Conversation")
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.verticalScrollBar().setSingleStep(28)
-        self._latest = IconButton(theme, "down", "Go to the latest message", "text", 30)
-        self._latest.setObjectName("latest")
-        self._latest.setParent(self)
-        self._latest.hide()
-        self._latest.clicked.connect(self.follow)
-        theme.changed.connect(self._rebuild)
+    @property
+    def current(self) -> Item | None:
+        return self._current if self._current in self._items else None
 
-    def set_items(self, items: Sequence[Item]) -> None:
-        """Show these, redrawing those whose revision rose."""
-        if len(self._heights) > len(items) + 64:
-            self._heights = {item: self._heights[item] for item in items if item in self._heights}
-        self._items = items
-        self._arrange()
+    def in_focus(self) -> Item | None:
+        """The item that the keyboard is on, or inside of."""
+        focused = self.window().focusWidget()
+        if focused is self:
+            return self.current
+        return next((item for item, row in self._rows.items() if focused and row.isAncestorOf(focused)), None)
+
+    def mark(self, item: Item) -> None:
+        """Go to the item, and highlight it until the user moves on."""
+        self._current, self._marked = item, True
+        self.scroll_to(item, self.viewport().height() // 5)
+
+    def choose(self, item: Item, top: int | None = None) -> None:
+        self._current, self._marked = item, False
+        self.scroll_to(item, top)
 
     def follow(self) -> None:
-        self._anchor = None
-        self._arrange()
+        self._marked = False
+        super().follow()
 
-    def rows(self) -> list[Row[Any]]:
-        """The widgets that exist now, from the top."""
-        return sorted(self._rows.values(), key=lambda row: row.y())
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        away = event.reason() in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+        if self.current not in self._rows or not (away or self._marked):
+            view = self.viewport().height()
+            self._current = next(
+                (row.item for row in reversed(self.rows()) if row.y() < view - _BEYOND), None
+            )
+        self._arranged()
 
-    def scrollContentsBy(self, dx: int, dy: int) -> None:
-        if not self._arranging:
-            bar = self.verticalScrollBar()
-            self._anchor = None if bar.value() == bar.maximum() else self._place_at(bar.value())
-            self._arrange()
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._arranged()
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-
-    def viewportEvent(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
-            self._arrange()
-        return super().viewportEvent(event)
-
-    def _rebuild(self) -> None:
-        self._drop(set(self._rows))
-        self._arrange()
-
-    def _hold(self) -> None:
-        """A row that the user unfolds grows downwards, rather than pushing itself out of view."""
-        self._anchor = self._place_at(self.verticalScrollBar().value())
-        self._arrange()
-
-    def _place_at(self, value: int) -> tuple[Item, int]:
-        """Anchored to a row whose height is known, if one is in view, so that measuring moves nothing."""
-        first = min(max(bisect_right(self._tops, value) - 1, 0), len(self._items) - 1)
-        last = min(bisect_right(self._tops, value + self.viewport().height()), len(self._items))
-        index = next((i for i in range(first, last) if self._items[i] in self._rows), first)
-        return self._items[index], value - self._tops[index]
-
-    def _arrange(self) -> None:
-        if self._arranging or not self.isVisible():
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not self.hasFocus() or (item := self.current) is None:
+            event.ignore()
             return
-        self._arranging = True
-        try:
-            # A pass may find the place to lie beyond an end, or the view may be resized under it.
-            for _ in range(_MOST_PASSES):
-                size = self.viewport().size()
-                if self._lay_out() and size == self.viewport().size():
-                    break
-        finally:
-            self._arranging = False
-        self._latest.move((self.width() - self._latest.width()) // 2, self.height() - 42)
-        self._latest.setVisible(self._anchor is not None)
+        index, last = self._items.index(item), len(self._items) - 1
+        match event.key():
+            case Qt.Key.Key_Down if index == last:
+                self.left.emit()
+            case Qt.Key.Key_Up | Qt.Key.Key_Down:
+                self.choose(self._items[max(index - 1, 0) if event.key() == Qt.Key.Key_Up else index + 1])
+            case Qt.Key.Key_Home | Qt.Key.Key_End:
+                self.choose(self._items[0 if event.key() == Qt.Key.Key_Home else last])
+            case Qt.Key.Key_Space if item in self._rows:
+                self._rows[item].toggle()
+            case Qt.Key.Key_Return | Qt.Key.Key_Enter:
+                self._request_menu(item)
+            case Qt.Key.Key_Escape:
+                self.left.emit()
+            case _:
+                super().keyPressEvent(event)
 
-    def _lay_out(self) -> bool:
-        items, view = self._items, self.viewport().height()
-        # Measured against the frame, so that text does not wrap anew when the scroll bar appears.
-        width = min(COLUMN_WIDTH, self.width() - 2 * SIDE_MARGIN)
-        if self._anchor and self._anchor[0] not in items:
-            self._anchor = None
-        start, offset = (
-            (items.index(self._anchor[0]), self._anchor[1]) if self._anchor else (len(items), -view)
-        )
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QContextMenuEvent) and event.reason() == QContextMenuEvent.Reason.Keyboard:
+            if item := self.current:
+                self._request_menu(item)
+            return True
+        return super().event(event)
 
-        last, y = start, -offset
-        while last < len(items) and y < view + _OVERSCAN:
-            y += self._measure(items[last], width)
-            last += 1
-        first, y = start, -offset
-        while first > 0 and y > -_OVERSCAN:
-            first -= 1
-            y -= self._measure(items[first], width)
-        self._drop(self._rows.keys() - items[first:last])
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        for row in self.rows():
+            if row.geometry().contains(event.pos()):
+                self.menu_requested.emit(row.item, event.globalPos())
 
-        known = self._heights.get
-        self._tops = list(accumulate([known(item, _GUESSED_HEIGHT) for item in items], initial=_PADDING))
-        maximum = max(self._tops[-1] - view, 0)
-        wanted = self._tops[start] + offset if self._anchor else maximum
-        value = min(max(wanted, 0), maximum)
-        bar = self.verticalScrollBar()
-        bar.setRange(0, maximum)
-        bar.setPageStep(view)
-        bar.setValue(value)
-        for index in range(first, last):
-            self._rows[items[index]].move((self.width() - width) // 2, self._tops[index] - value)
-        if value == maximum:
-            self._anchor = None
-        elif value != wanted:
-            self._anchor = items[0], -_PADDING
-        return value == wanted
+    def _request_menu(self, item: Item) -> None:
+        self.scroll_to(item)
+        if row := self._rows.get(item):
+            self.menu_requested.emit(item, row.mapToGlobal(QPoint(_BEYOND, min(row.height(), _BEYOND))))
 
-    def _measure(self, item: Item, width: int) -> int:
-        """Make or refresh the item's row. Returns the height that it takes up, gap included."""
-        row = self._rows.get(item)
-        if row is None:
-            row = self._rows[item] = make_row(self._theme, item)
-            row.setParent(self.viewport())
-            row.toggled.connect(self._hold)
-        row.resize(width, row.height())
-        row.refresh()
-        row.show()
-        # A change of height climbs one layout for each round of events. Waiting for that would flicker.
-        for _ in range(_LAYOUT_DEPTH):
-            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        row.resize(width, row.sizeHint().height())
-        self._heights[item] = row.height() + _GAP
-        return self._heights[item]
+    def _arranged(self) -> None:
+        if self.hasFocus() and self._current is not None:
+            self.setAccessibleDescription(text_of(self._current)[:_SPOKEN])
+        for item, row in self._rows.items():
+            last = item is self._items[-1] and isinstance(item, ReplyItem)
+            row.set_prominent(last or row.underMouse() or (item is self._current and self.hasFocus()))
+        self.viewport().update()
 
-    def _drop(self, items: set[Item]) -> None:
-        for item in items:
-            discard(self._rows.pop(item))
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours = self._theme.colours
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            cards = 0
+
+            def card_of(row: Row[Any]) -> int | None:
+                nonlocal cards
+                cards += not row.item.depth
+                return cards if row.item.depth or isinstance(row.item, GroupItem) else None
+
+            for card, rows in groupby(self.rows(), card_of):
+                if card is not None:
+                    self._paint_card(painter, list(rows))
+            row = self._rows.get(self._current) if self._current else None
+            if row is not None and (self._marked or self.hasFocus()):
+                painter.setPen(QPen(QColor(colours.caution if self._marked else colours.accent), 1.5))
+                painter.setBrush(QColor(colours.caution_wash) if self._marked else Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(QRectF(row.geometry()).adjusted(-3, -3, 3, 3), 9, 9)
+
+    def _paint_card(self, painter: QPainter, rows: list[Row[Any]]) -> None:
+        """The rows may be only the part of a group that is near the view."""
+        colours, width = self._theme.colours, min(COLUMN_WIDTH, self.width() - 2 * SIDE_MARGIN)
+        left = (self.width() - width) // 2
+        top = rows[0].y() - _BEYOND * bool(rows[0].item.depth)
+        bottom = rows[-1].y() + rows[-1].height() + CARD_PADDING * bool(rows[-1].item.depth)
+        painter.setPen(QColor(colours.border))
+        painter.setBrush(QColor(colours.card))
+        painter.drawRoundedRect(QRectF(left + 0.5, top + 0.5, width - 1, bottom - top - 1), 8, 8)
+        for row in rows:
+            for level in range(row.item.depth - 1):
+                rail = QRectF(left + INSET + NESTING * level + 8, row.y() - 4, 2, row.height() + 4)
+                painter.fillRect(rail, QColor(colours.border))

@@ -42,6 +42,26 @@ def test_streamed_text_parses_as_it_would_whole(text, step):
     assert growing.blocks(text) == parse(text)
 
 
+@settings(max_examples=60)
+@given(
+    st.lists(
+        st.sampled_from(["| 1 | **2** |", "| 1 | **2** |", "x", "", "- a", "| a | b |\n|-|-|"]), max_size=9
+    )
+)
+def test_a_streamed_table_is_the_same_at_every_step(theme, rows):
+    text = "\n".join(["| a | b |", "|-|-|", *rows])
+    growing, streamed, whole = GrowingText(), MarkdownView(theme), MarkdownView(theme)
+    for end in (*range(0, len(text), 3), len(text)):
+        assert growing.blocks(text[:end]) == parse(text[:end])
+        streamed.set_text(text[:end])
+    whole.set_text(text)
+    drawn = [
+        [each.toPlainText() for each in view.findChildren(Prose) if each.isVisibleTo(view)]
+        for view in (streamed, whole)
+    ]
+    assert drawn[0] == drawn[1]
+
+
 @settings(max_examples=40)
 @given(DOCUMENTS, st.integers(3, 15))
 def test_streamed_text_is_drawn_as_it_would_be_whole(theme, show, text, step):

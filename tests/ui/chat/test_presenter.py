@@ -18,6 +18,12 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 MAKE_FILE = "rm -f old; echo made > made.txt"
 
 
+@pytest.fixture(autouse=True)
+def all_rows_at_once(monkeypatch):
+    """So that seeing one row means that the others are drawn too, however busy the machine is."""
+    monkeypatch.setattr("app.ui.chat.row_list._SLICE_SECONDS", 60)
+
+
 def asked(server):
     """What the model was last sent, titles apart."""
     return json.dumps([request for request in server.requests if request.get("tools")][-1]["messages"])
@@ -52,7 +58,8 @@ async def test_a_repair_shows_each_step_as_it_happens(opened, server, project):
         writing.set()
         await desk.sees("Fixed.")
         await desk.idle()
-        assert "-total = 2 - 3\n+total = 2 + 3" in desk.transcript
+        await desk.click("Edited 1 file (+1 \N{MINUS SIGN}1), 1 failed")
+        await desk.sees("-total = 2 - 3\n+total = 2 + 3")
         assert "Writing a call" not in desk.transcript
         assert buttons(desk.window, "Edit sum.py: succeeded")
         assert buttons(desk.window, "Read missing.py: failed")

@@ -20,12 +20,18 @@ def items():
 def view(theme, show, items):
     transcript = show(Transcript(theme))
     transcript.set_items(items)
-    return transcript
+    return settle(transcript)
+
+
+def settle(view):
+    while not view.is_settled:
+        QCoreApplication.processEvents()
+    return view
 
 
 def assert_whole(view):
     """Rows fill the view in order, with none overlapping and no text cut off."""
-    rows = view.rows()
+    rows = settle(view).rows()
     assert rows[0].y() < 30
     assert rows[-1].geometry().bottom() > view.height() - 30
     assert all(0 < lower.y() - upper.geometry().bottom() < 30 for upper, lower in pairwise(rows))
@@ -38,6 +44,7 @@ def grow(view, items):
     items[-1].text += "more\n\n" * 10
     items[-1].revision += 1
     view.set_items(items)
+    settle(view)
 
 
 def test_5000_messages_have_widgets_only_near_the_view(view, items):
@@ -54,9 +61,10 @@ def test_5000_messages_have_widgets_only_near_the_view(view, items):
 def test_scrolling_up_through_unmeasured_rows_moves_exactly_as_far_as_asked(view):
     bar = view.verticalScrollBar()
     for _ in range(30):
-        row = next(row for row in view.rows() if row.y() >= 0)
+        row = next(row for row in settle(view).rows() if row.y() >= 0)
         before = row.y()
         bar.setValue(bar.value() - 84)
+        settle(view)
         assert row.y() == before + 84
 
 
@@ -65,7 +73,7 @@ def test_it_follows_a_growing_reply_until_the_user_scrolls_away(view, items):
     grow(view, items)
     assert view.height() - 30 < view.rows()[-1].geometry().bottom() < view.height()
     bar.setValue(bar.value() - 200)
-    top = view.rows()[-1].y()
+    top = settle(view).rows()[-1].y()
     grow(view, items)
     assert view.rows()[-1].y() == top
     click(*buttons(view, "Go to the latest message"))
@@ -76,15 +84,17 @@ def test_it_follows_a_growing_reply_until_the_user_scrolls_away(view, items):
 def test_text_wraps_anew_when_the_view_narrows(view, items):
     items.append(ReplyItem("word " * 120 + "\n\n```\n" + "x" * 300 + "\n```"))
     view.set_items(items)
+    settle(view)
     wide = view.rows()[-1].height()
     view.resize(400, 700)
-    assert view.rows()[-1].height() > wide
+    assert settle(view).rows()[-1].height() > wide
     assert_whole(view)
 
 
 def test_long_output_unfolds_in_place_and_stays_so_when_its_row_is_made_again(view, items):
     items.append(ToolItem("bash", "Run it", "ok", "\n".join(f"line {n}." for n in range(60))))
     view.set_items(items)
+    settle(view)
     top = view.rows()[-1].y()
     assert "line 59." in text_in(view)
     assert "line 0." not in text_in(view)
@@ -92,4 +102,14 @@ def test_long_output_unfolds_in_place_and_stays_so_when_its_row_is_made_again(vi
     assert view.rows()[-1].y() == top
     view.verticalScrollBar().setValue(0)
     view.follow()
+    settle(view)
     assert "line 0." in text_in(view)
+
+
+def test_a_long_reply_comes_in_portions_and_ends_up_whole(view, items, monkeypatch):
+    monkeypatch.setattr("app.ui.chat.row_list._SLICE_SECONDS", 0)
+    items.append(ReplyItem("".join(f"part {n}.\n\n```\nx\n```\n" for n in range(12))))
+    view.set_items(items)
+    assert "part 11." not in text_in(view)
+    assert "part 11." in text_in(settle(view))
+    assert_whole(view)
