@@ -129,7 +129,10 @@ class Revisions:
 
         def choose(tree: Tree, summaries: Collection[int]) -> set[int]:
             doomed = {first, *tree.beneath(first)}
-            return doomed if onward else doomed - (tree.beneath(last) - set(summaries)) - setups
+            if not onward:
+                doomed -= (tree.beneath(last) - set(summaries)) | setups
+            # A setup with nothing left under it would pass for an empty version.
+            return doomed | {setup for setup in setups if tree.beneath(setup) <= doomed | setups}
 
         await uninterrupted(self._purge(choose))
 

@@ -145,6 +145,15 @@ async def test_deleting_one_version_brings_back_the_other_and_keeps_its_artifact
         await trusting.delete(10_000, onward=False)
 
 
+async def test_deleting_a_version_with_instructions_of_its_own_keeps_the_other(session, server, project):
+    await converse(session, server, "q1", "a1")
+    (project / "AGENTS.md").write_text("Use tabs.")
+    server.script("b1")
+    await session.resend((await step(session, "q1")).id, "p1")
+    await session.delete((await step(session, "p1")).id, onward=False)
+    assert await said(session) == ["q1", "a1"]
+
+
 async def test_a_fork_outlives_its_origin_with_its_artifacts(maxwell, trusting, server):
     server.script(call("bash", command="seq 30000"), "a1")
     await trusting.send("q1")
