@@ -120,7 +120,7 @@ class ConversationList(PaintedList):
         self._lay_out()
 
     def event(self, event: QEvent) -> bool:
-        overriding = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
+        overriding = event.type() == QEvent.Type.ShortcutOverride
         if overriding and isinstance(event, QKeyEvent) and self._wants(event.key()):
             event.accept()
         return super().event(event)

@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 from pathlib import Path
 
+from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
 from app.store.log import workspace_key
 from app.store.search.history import Hit, Hits, search, search_titles
@@ -77,7 +78,8 @@ class Finder:
             self._show(Hits([], 0), "", "")
             return False
         try:
-            query = parse(text)
+            # The first one loads the tables of scripts.
+            query = await in_thread(partial(parse, text))
             await asyncio.sleep(pause)
             found, remark = await self._find(query), ""
             if not found.page and (started := _as_prefix(text)) and (found := await self._find(started)).page:
