@@ -10,7 +10,6 @@ from app.store.log import workspace_key
 from app.store.search.history import Hit, Hits, search, search_titles
 from app.store.search.query import Query, QueryError, parse
 from app.ui.conversations.sidebar import Sidebar
-from app.ui.jobs import Action
 from app.ui.stage import Stage
 from app.ui.widgets import short_path
 
@@ -28,11 +27,12 @@ class Finder:
         self._task: asyncio.Task[None] | None = None
         self._limit = PAGE
         self._total = 0
+        self._first_wanted = False
         self._offered: Hit | None = None
         self._awaited: Hit | None = None
         sidebar.box.textChanged.connect(self._start_afresh)
         sidebar.here_only.toggled.connect(self._start_afresh)
-        sidebar.box.returnPressed.connect(lambda: self._start(self._open_first))
+        sidebar.box.returnPressed.connect(self._open_first)
         sidebar.hits.more_wanted.connect(self._fetch_more)
         sidebar.hits.open_requested.connect(self._open)
         sidebar.offer.accept.clicked.connect(self._open_folder)
@@ -45,38 +45,38 @@ class Finder:
     def refresh(self) -> None:
         """The history may have changed."""
         if self._sidebar.box.text().strip() and self._sidebar.box.fault is None:
-            self._start(partial(self._search, _PAUSE_SECONDS))
+            self._start(_PAUSE_SECONDS)
 
-    def _start(self, action: Action) -> None:
+    def _start(self, pause: float) -> None:
         if self._task is not None:
             self._task.cancel()
-        self._task = self._jobs.start(action)
+        self._task = self._jobs.start(partial(self._search, pause))
 
     def _start_afresh(self, _: object) -> None:
-        sidebar, self._limit, self._total = self._sidebar, PAGE, 0
+        sidebar = self._sidebar
+        self._limit, self._total, self._first_wanted = PAGE, 0, False
         sidebar.box.underline(None)
         sidebar.offer.hide()
         sidebar.hits.scrollToTop()
         sidebar.hits.set_cursor(-1)
-        self._start(partial(self._search, _PAUSE_SECONDS))
+        self._start(_PAUSE_SECONDS)
 
     def _fetch_more(self) -> None:
         if self._limit < self._total and (self._task is None or self._task.done()):
             self._limit += PAGE
-            self._start(partial(self._search, 0))
+            self._start(0)
 
-    async def _open_first(self) -> None:
-        hits = self._sidebar.hits
-        if await self._search(0) and hits.hits:
-            hits.setCurrentIndex(hits.at(0))
-            self._open(hits.hits[0])
+    def _open_first(self) -> None:
+        # The wish has to outlive this search, which a change in the history may replace.
+        self._first_wanted = True
+        self._start(0)
 
-    async def _search(self, pause: float) -> bool:
-        """False if there is no sound query. The last hits then stay, unless the box is empty."""
+    async def _search(self, pause: float) -> None:
+        """While the query is unsound, the last hits stay."""
         sidebar, text = self._sidebar, self._sidebar.box.text()
         if not text.strip():
             self._show(Hits([], 0), "", "")
-            return False
+            return
         try:
             # The first one loads the tables of scripts.
             query = await in_thread(partial(parse, text))
@@ -88,15 +88,14 @@ class Finder:
             await asyncio.sleep(pause and _PAUSE_BEFORE_A_FAULT)
             sidebar.box.underline(fault)
             sidebar.note.say(str(fault), fault=not fault.unfinished)
-            return False
+            return
         except MaxwellError as error:
             sidebar.note.say(str(error), fault=True)
-            return False
+            return
         count = (
             f"{found.total:,} {'match' if found.total == 1 else 'matches'}" if found.total else "No matches"
         )
         self._show(found, count, remark)
-        return True
 
     async def _find(self, query: Query) -> Hits:
         scope = self._workspace if self._sidebar.here_only.isChecked() else None
@@ -112,6 +111,10 @@ class Finder:
         self._sidebar.note.say(remark)
         self._sidebar.count.setText(count)
         self._sidebar.hits.set_hits(found.page, self._here)
+        wanted, self._first_wanted = self._first_wanted, False
+        if wanted and found.page:
+            self._sidebar.hits.setCurrentIndex(self._sidebar.hits.at(0))
+            self._open(found.page[0])
 
     @property
     def _here(self) -> str:

@@ -33,6 +33,7 @@ async def test_typing_finds_and_enter_goes_to_the_message(opened, store):
         for key in (KEY.Key_Down, KEY.Key_Down, KEY.Key_Return):
             desk.press(key)
         assert asked == [(older, 3)]
+        await until(lambda: "the parser in C++" in desk.transcript)
 
         start_search(desk, "C")
         desk.press(KEY.Key_Return)
@@ -86,3 +87,4 @@ async def test_a_hit_in_another_folder_offers_to_open_that(opened, store, tmp_pa
         desk.press(KEY.Key_Return)
         await until(lambda: asked == [(there, 6)])
         assert desk.window.windowTitle().startswith("other")
+        await until(lambda: "needle there" in desk.transcript)
