@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Literal
 
-from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLabel, QWidget
 
 from app.ui.dialogs import _answered, _file_dialog
-from app.ui.textbox import TextBox
 from app.ui.widgets import Line, button, column, row, styled
 
+_WIDTH = 480
 _FILTERS = {".md": "Markdown (*.md)", ".json": "JSON (*.json)"}
 
 
@@ -20,8 +21,10 @@ async def confirm_deletion(
     dialog = QDialog(parent)
     dialog.setWindowTitle("Maxwell")
     dialog.setAccessibleName(question)
-    consequence = styled(TextBox("What is deleted"), "quiet")
-    consequence.set_text(
+    consequence = styled(QLabel(), "muted")
+    consequence.setTextFormat(Qt.TextFormat.PlainText)
+    consequence.setWordWrap(True)
+    consequence.setText(
         "It goes for good: from the history, the search index, saved tool output and the model's cache, "
         "with the branches that began inside it. Its other versions, forks and your files stay as they are."
     )
@@ -37,14 +40,12 @@ async def confirm_deletion(
     buttons.addWidget(cancel)
     buttons.addWidget(delete)
     layout = column(dialog, (22, 20, 22, 18))
-    title = Line(question, "strong")
-    title.setMinimumWidth(420)
-    for widget in (title, Line(words[:200]), consequence, onward):
-        widget.setMaximumWidth(420)
+    for widget in (Line(question, "strong"), Line(words), consequence, onward):
         layout.addWidget(widget)
     layout.addLayout(buttons)
-    layout.setSizeConstraint(layout.SizeConstraint.SetFixedSize)
     onward.setVisible(later_turns > 0)
+    dialog.ensurePolished()
+    dialog.setFixedSize(_WIDTH, layout.totalHeightForWidth(_WIDTH))
     cancel.setDefault(True)
     cancel.setFocus()
     async with _answered(dialog) as accepted:
