@@ -1,14 +1,18 @@
 """Dialogs to await. `exec()` would start a second event loop inside a task, and break the other tasks."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QToolButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QToolButton, QWidget
 
+from app.protocol.errors import MaxwellError
 from app.ui.icons import make_icon
 from app.ui.widgets import Line, button, column, row
+
+T = TypeVar("T")
 
 
 @asynccontextmanager
@@ -25,28 +29,65 @@ async def _answered(dialog: QDialog) -> AsyncIterator[bool]:
         dialog.deleteLater()
 
 
-async def confirm_removal(parent: QWidget, question: str, subject: str, consequence: str) -> bool:
-    """Enter and Esc both decline."""
+def _question(parent: QWidget, question: str, body: Sequence[QWidget], agree: QPushButton) -> QDialog:
+    """Cancel is the default button."""
     dialog = QDialog(parent)
     dialog.setWindowTitle("Maxwell")
     dialog.setAccessibleName(question)
     layout = column(dialog, (22, 20, 22, 18))
-    for line in (Line(question, "strong"), Line(subject), Line(consequence, "muted")):
-        layout.addWidget(line)
+    for widget in (Line(question, "strong"), *body):
+        layout.addWidget(widget)
     layout.addSpacing(10)
-    cancel, delete = button("Cancel"), button("Delete", "danger")
+    cancel = button("Cancel")
     cancel.clicked.connect(dialog.reject)
-    delete.clicked.connect(dialog.accept)
     buttons = row()
     buttons.addStretch()
     buttons.addWidget(cancel)
-    buttons.addWidget(delete)
+    buttons.addWidget(agree)
     layout.addLayout(buttons)
     cancel.setDefault(True)
     cancel.setFocus()
     dialog.setFixedSize(460, layout.sizeHint().height())
+    return dialog
+
+
+async def confirm(
+    parent: QWidget, question: str, subject: str, consequence: str, verb: str, *, dangerous: bool = False
+) -> bool:
+    """Esc declines. Enter agrees, unless it is `dangerous`."""
+    agree = button(verb, "danger" if dangerous else "primary")
+    dialog = _question(parent, question, (Line(subject), Line(consequence, "muted")), agree)
+    agree.clicked.connect(dialog.accept)
+    if not dangerous:
+        agree.setDefault(True)
+        agree.setFocus()
     async with _answered(dialog) as accepted:
         return accepted
+
+
+async def confirm_removal(parent: QWidget, question: str, subject: str, consequence: str) -> bool:
+    return await confirm(parent, question, subject, consequence, "Delete", dangerous=True)
+
+
+async def ask_name(
+    parent: QWidget, question: str, name: str, verb: str, use: Callable[[str], Awaitable[T]]
+) -> T | None:
+    """What `use` makes of the name, or None if the user gives up. While it raises, they are asked again."""
+    problem = ""
+    while True:
+        field, agree = QLineEdit(name), button(verb, "primary")
+        field.setAccessibleName("Name")
+        field.setSelection(0, len(name.rpartition(".")[0] or name))
+        dialog = _question(parent, question, (field, *([Line(problem, "removed")] if problem else [])), agree)
+        agree.clicked.connect(dialog.accept)
+        agree.setDefault(True)
+        field.setFocus()
+        async with _answered(dialog) as accepted:
+            name = field.text()
+        try:
+            return await use(name) if accepted else None
+        except MaxwellError as error:
+            problem = str(error)
 
 
 def _file_dialog(parent: QWidget, title: str, start: Path) -> QFileDialog:

@@ -1,7 +1,9 @@
 """A place for one panel, which the user can move, float and close."""
 
-from PySide6.QtCore import QSize, Signal
-from PySide6.QtGui import QShowEvent
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QFrame, QWidget
 
 from app.ui.theme import Theme
@@ -23,11 +25,13 @@ class Dock(QDockWidget):
     """It exists from the first frame, so that the layout can be restored. Its panel may come later."""
 
     shown = Signal()
+    closed = Signal()
 
     def __init__(self, theme: Theme, name: str, usual: QSize, look: str = "sidebar") -> None:
         super().__init__(name)
         self.setObjectName(name)
         self.setAccessibleName(name)
+        self.usual = usual
         self.title = Line(name, "strong")
         bar = styled(QFrame(), look)
         bar.setFixedHeight(_HEADER_HEIGHT)
@@ -57,9 +61,22 @@ class Dock(QDockWidget):
         self.activateWindow()
         self.setFocus()
 
+    def toggle(self) -> None:
+        self.close() if self.isVisible() else self.reveal()
+
+    def when_first_shown(self, build: Callable[[], object]) -> None:
+        if self.isVisible():
+            build()
+        else:
+            self.shown.connect(build, Qt.ConnectionType.SingleShotConnection)
+
     def has_focus_within(self) -> bool:
         focused = self.window().focusWidget()
         return self.isVisible() and focused is not None and self.isAncestorOf(focused)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.hide()
+        self.closed.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

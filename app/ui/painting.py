@@ -20,11 +20,11 @@ def paint_selection(painter: QPainter, option: QStyleOptionViewItem, theme: Them
 
 
 def paint_marked(
-    painter: QPainter, area: QRect, text: str, spans: Iterable[tuple[int, int]], mark: QTextCharFormat
+    painter: QPainter, area: QRect, text: str, spans: Iterable[tuple[int, int, QTextCharFormat]]
 ) -> None:
-    """One line, in the painter's pen and font, with the characters of each (start, end) in another format."""
+    """One line, in the painter's pen and font, with the characters of each (start, end, format) in that format."""
     ranges = []
-    for start, end in spans:
+    for start, end, mark in spans:
         marked = QTextLayout.FormatRange()
         marked.start, marked.length, marked.format = _units(text[:start]), _units(text[start:end]), mark
         ranges.append(marked)

@@ -229,5 +229,5 @@ class _Rows(QStyledItemDelegate):
         painter.setPen(QColor(colours.text))
         ink = QTextCharFormat()
         ink.setForeground(QColor(colours.accent))
-        spans = [(at, at + 1) for at in matched_positions(self.typed, label)]
-        paint_marked(painter, area, label, spans, ink)
+        spans = [(at, at + 1, ink) for at in matched_positions(self.typed, label)]
+        paint_marked(painter, area, label, spans)

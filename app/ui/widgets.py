@@ -70,6 +70,10 @@ def no_mnemonic(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def short_path(path: Path) -> str:
     home = Path.home()
     return str("~" / path.relative_to(home)) if path.is_relative_to(home) else str(path)
@@ -170,8 +174,11 @@ class Glyph(QWidget):
 
 
 class IconButton(QToolButton):
-    def __init__(self, theme: Theme, icon: str, name: str, ink: Ink = "muted", size: int = 28) -> None:
+    def __init__(
+        self, theme: Theme, icon: str, name: str, ink: Ink = "muted", size: int = 28, icon_size: int = 16
+    ) -> None:
         super().__init__()
+        self._icon_size = min(icon_size, size - 6)
         self._theme = theme
         self.set_icon(icon, ink)
         self.setAccessibleName(name)
@@ -188,7 +195,20 @@ class IconButton(QToolButton):
         super().paintEvent(event)
         colour = self._theme.ink(self._ink if self.isEnabled() else "muted")
         with QPainter(self) as painter:
-            paint_icon(painter, self.rect(), self._icon, colour, min(16, self.width() - 6))
+            paint_icon(painter, self.rect(), self._icon, colour, self._icon_size)
+
+
+class Switch(QToolButton):
+    """One of a search's options."""
+
+    def __init__(self, face: str, name: str, keys: str = "") -> None:
+        super().__init__()
+        self.setObjectName("switch")
+        self.setText(face)
+        self.setCheckable(True)
+        self.setFixedSize(26, 24)
+        self.setAccessibleName(name)
+        self.setToolTip(f"{name} ({keys})" if keys else name)
 
 
 class RowButton(QPushButton):

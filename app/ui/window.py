@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 from app.ui.actions import Actions
 from app.ui.chat.panel import ChatPanel
 from app.ui.docks import Dock
+from app.ui.rail import Rail
 from app.ui.requests import Requests
 from app.ui.status import ContextGauge, EngineGauge, StatusItems
 from app.ui.theme import Theme
@@ -35,17 +36,17 @@ class MainWindow(QMainWindow):
         self.centre.setMinimumWidth(200)
         self.setCentralWidget(self.centre)
 
-        self.files_dock = self._dock(Dock(theme, "Files", _SIDE), _AREA.LeftDockWidgetArea)
-        self.search_dock = self._dock(Dock(theme, "Search", _SIDE), _AREA.LeftDockWidgetArea)
-        self.conversations_dock = self._dock(Dock(theme, "Conversations", _SIDE), _AREA.LeftDockWidgetArea)
-        self.terminal_dock = self._dock(Dock(theme, "Terminal", QSize(400, 220)), _AREA.BottomDockWidgetArea)
-        self.chat_dock = self._dock(Dock(theme, "Chat", QSize(440, 400), "page"), _AREA.RightDockWidgetArea)
+        self.files_dock = Dock(theme, "Files", _SIDE)
+        self.search_dock = Dock(theme, "Search", _SIDE)
+        self.conversations_dock = Dock(theme, "Conversations", _SIDE)
+        self.terminal_dock = Dock(theme, "Terminal", QSize(400, 220))
+        self.chat_dock = Dock(theme, "Chat", QSize(440, 400), "page")
         self.chat_dock.set_panel(self.chat)
-        self._sides = (self.files_dock, self.search_dock, self.conversations_dock)
-        for dock in self._sides:
+        self.side_docks = (self.files_dock, self.search_dock, self.conversations_dock)
+        for dock in self.side_docks:
             dock.shown.connect(partial(self._make_room_for, dock))
-        for dock in (self.search_dock, self.conversations_dock, self.terminal_dock):
-            dock.hide()
+        self._add_rail()
+        self.reset_layout()
         self.setCorner(Qt.Corner.BottomLeftCorner, _AREA.LeftDockWidgetArea)
         self.setCorner(Qt.Corner.BottomRightCorner, _AREA.RightDockWidgetArea)
 
@@ -87,13 +88,31 @@ class MainWindow(QMainWindow):
         event.ignore()
         self.quit_requested.emit()
 
-    def _dock(self, dock: Dock, area: Qt.DockWidgetArea) -> Dock:
-        self.addDockWidget(area, dock)
-        return dock
+    def reset_layout(self) -> None:
+        places = dict.fromkeys(self.side_docks, _AREA.LeftDockWidgetArea)
+        places |= {self.terminal_dock: _AREA.BottomDockWidgetArea, self.chat_dock: _AREA.RightDockWidgetArea}
+        for dock, area in places.items():
+            dock.setFloating(False)
+            self.addDockWidget(area, dock)
+            dock.setVisible(dock in (self.files_dock, self.chat_dock))
+        self.centre.show()
+        wide = [self.files_dock, self.chat_dock]
+        self.resizeDocks(wide, [dock.usual.width() for dock in wide], Qt.Orientation.Horizontal)
+
+    def _add_rail(self) -> None:
+        rail = Rail(self.theme)
+        for icon, dock in zip(("files", "search", "conversations"), self.side_docks, strict=True):
+            rail.add_dock(icon, dock)
+        rail.add("review", "Review changes", self.requests.review.emit)
+        rail.add_gap()
+        rail.add_dock("chat", self.chat_dock)
+        rail.add_dock("terminal", self.terminal_dock)
+        rail.add("settings", "Settings", self.requests.open_settings.emit)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, rail)
 
     def _make_room_for(self, shown: Dock) -> None:
         """The side panels take turns, unless the user has moved them apart."""
-        for other in self._sides:
+        for other in self.side_docks:
             together = self.dockWidgetArea(other) == self.dockWidgetArea(shown)
             if other is not shown and together and not (other.isFloating() or shown.isFloating()):
                 other.hide()

@@ -15,9 +15,13 @@ from app.ui.assist.part import AssistPart
 from app.ui.chat.part import ChatPart
 from app.ui.conversations.part import ConversationsPart
 from app.ui.editor.part import EditorPart
+from app.ui.files.part import FilesPart
+from app.ui.ghost.part import GhostPart
 from app.ui.jobs import Jobs, describe
 from app.ui.language.part import LanguagePart
+from app.ui.palette import Palette
 from app.ui.review.part import ReviewPart
+from app.ui.search.part import SearchPart
 from app.ui.settings.part import SettingsPart
 from app.ui.stage import Part, Stage
 from app.ui.terminal.part import TerminalPart
@@ -69,6 +73,7 @@ class Workbench:
         stage.window.engine.retry_requested.connect(stage.maxwell.warm_up)
         stage.window.requests.open_folder.connect(self._start_opening)
         add_view_actions(stage)
+        self._palette = Palette(stage)
 
         editor, chat = EditorPart(stage), ChatPart(stage, chat_events)
         # They enter a folder in this order, and leave it in the opposite one: a run stops before its tools go.
@@ -76,6 +81,9 @@ class Workbench:
             editor,
             LanguagePart(stage, editor),
             AssistPart(stage, editor),
+            GhostPart(stage, editor),
+            FilesPart(stage, editor),
+            SearchPart(stage, editor),
             TerminalPart(stage),
             ReviewPart(stage),
             SettingsPart(stage),

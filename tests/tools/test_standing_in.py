@@ -23,7 +23,11 @@ def resolved(toolbox, name, **arguments):
 @pytest.mark.parametrize(
     ("command", "tool", "arguments"),
     [
-        ("git add a 'b c'; git commit -m 'It && $x'", "git_commit", {"message": "It && $x", "paths": ("a", "b c")}),
+        (
+            "git add a 'b c'; git commit -m 'It && $x'",
+            "git_commit",
+            {"message": "It && $x", "paths": ("a", "b c")},
+        ),
         ("git add -A && git commit -m Go", "git_commit", {"message": "Go", "paths": (".",)}),
         ('git commit -am "Go"', "git_commit", {"message": "Go", "paths": (".",), "new_files": False}),
         ("git commit -m Go", "git_commit", {"message": "Go", "new_files": False}),

@@ -16,7 +16,9 @@ from app.host.sandbox.toolchains import real
 _GIT_ADVICE = ' To commit, run just `git add FILES && git commit -m "MESSAGE"`. For more, find the git tool with search_tools.'
 _TAIL = 20_000
 _MOST_LINES = 20
-_UNWRITABLE = re.compile(r"read-only file system|\bEROFS\b|resource busy|operation not permitted", re.IGNORECASE)
+_UNWRITABLE = re.compile(
+    r"read-only file system|\bEROFS\b|resource busy|operation not permitted", re.IGNORECASE
+)
 _UNREADABLE = re.compile(
     r"permission denied|\bEACCES\b|no such file|\bENOENT\b|not found|cannot find module", re.IGNORECASE
 )

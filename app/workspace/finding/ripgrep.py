@@ -70,6 +70,8 @@ class Ripgrep:
 
     workspace: Workspace
     seconds: float = SECONDS
+    secrets: bool = False
+    """Whether those are listed too: for the user's own eyes."""
 
     async def files(self, start: Path, glob: Glob | None = None) -> Found[Path]:
         return await self._paths(["--files"], start, glob)
@@ -116,7 +118,7 @@ class Ripgrep:
             if path == start:
                 return path
             names = (path.relative_to(start).as_posix(), self.workspace.show(path)) if glob else ()
-            if is_secret(path) or (glob and not any(map(glob.matches, names))):
+            if (not self.secrets and is_secret(path)) or (glob and not any(map(glob.matches, names))):
                 return None
             # ripgrep has not read the .gitignore files between the workspace's root and `start`.
             return None if start != self.workspace.root and ignores.hides_file(path, start) else path

@@ -1,0 +1,1 @@
+"""The file tree, and opening a file by its name."""

@@ -1,0 +1,1 @@
+"""Shows Max what is in the editor."""
