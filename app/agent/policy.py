@@ -40,6 +40,8 @@ class Policy:
     mode: ApprovalMode
     shell: Shell
     permissions: Permissions
+    home: Path
+    """Maxwell's own, resolved. A workspace may hold it."""
     in_copy: bool = False
     """Changes go to a private copy. Whoever approves every change is asked when one is to leave it."""
 
@@ -84,6 +86,8 @@ class Policy:
         for path in (*effects.reads, *effects.writes):
             if not self.workspace.contains(path):
                 yield _Concern(f"{path} is outside the workspace.")
+            elif path.is_relative_to(self.home) and self.workspace.contains(self.home):
+                yield _Concern(f"{self.workspace.show(path)} is among Maxwell's own settings and records.")
             elif is_secret(path):
                 yield _Concern(f"{self.workspace.show(path)} may hold secrets.")
         if effects.writes and self.mode == "ask" and not self.in_copy:

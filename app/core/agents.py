@@ -95,7 +95,11 @@ class AgentBuilder:
         checkpoints = self.checkpoints(workspace.root)
         toolbox = self.toolset.build(workspace, shell, artifacts, Backups(checkpoints), window)
         policy = Policy(
-            workspace, options.approve or settings.approve, shell, self.permissions(workspace.root)
+            workspace,
+            options.approve or settings.approve,
+            shell,
+            self.permissions(workspace.root),
+            self.folders.home.resolve(),
         )
         checkpointer = Checkpointer(checkpoints, self.approvals, nothing_asks=policy.mode == "all")
         dispatcher = Dispatcher(

@@ -48,7 +48,7 @@ class Maxwell:
         self.approvals = ApprovalBroker(attended)
         self.commands = Commands((*CHAT_COMMANDS, *permission_commands(lambda: self.agents)))
         self._board = StatusBoard(self.events)
-        self.tiers = Tiers.build(folders, self.settings, self._board)
+        self.tiers = Tiers(folders, self.settings, self._board)
         self.database = Database(folders.database)
         self._log = ConversationLog(self.database)
         self._titles = Titles(self.tiers.fast, self._log, self.events)
@@ -78,10 +78,6 @@ class Maxwell:
     def switch_pending(self) -> bool:
         """Whether a change of model or engine is waiting for a run to end."""
         return self._loader.switch_pending
-
-    def change_settings(self, **values: object) -> None:
-        """As `save_settings`, but it blocks."""
-        self._adopt(self.settings_file.change(**values))
 
     async def save_settings(self, **values: object) -> None:
         """Write these dotted keys, and follow the file as it then is. None removes a key."""

@@ -96,7 +96,7 @@ class _Checks:
         return str(self.folders.database)
 
     async def endpoint(self) -> str:
-        tiers = Tiers.build(self.folders, self.loaded, StatusBoard(EventBus()))
+        tiers = Tiers(self.folders, self.loaded, StatusBoard(EventBus()))
         try:
             await tiers.smart.reply(GREETING.model_copy(update={"max_tokens": 1}), lambda _: None)
             return f"{(await tiers.smart.describe()).name} answers."

@@ -119,10 +119,6 @@ class Tiers:
         self.smart = SwitchableModel(self._make_smart())
         self.fast = SwitchableModel(self._make_fast())
 
-    @classmethod
-    def build(cls, folders: Folders, settings: Settings, board: StatusBoard) -> "Tiers":
-        return cls(folders, settings, board)
-
     def suit(self, settings: Settings) -> bool:
         return self._smart_suits(settings) and self._fast_suits(settings)
 

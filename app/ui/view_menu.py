@@ -67,12 +67,9 @@ def _add_themes(stage: Stage) -> None:
     menu = stage.window.commands.submenu("&View", 80, "&Theme")
     group = QActionGroup(menu)
 
-    async def save(mode: Mode) -> None:
-        stage.maxwell.change_settings(theme=mode)
-
     def choose(mode: Mode, _checked: bool = False) -> None:
         theme.set_mode(mode)
-        stage.jobs.start(partial(save, mode))
+        stage.jobs.start(partial(stage.maxwell.save_settings, theme=mode))
 
     for mode in MODES:
         action = group.addAction(f"&{mode.capitalize()}")

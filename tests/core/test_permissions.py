@@ -181,3 +181,21 @@ async def test_a_workspace_cannot_choose_the_endpoint(session, project):
     (project / ".maxwell/settings.toml").write_text('[endpoint]\nbase_url = "http://example.invalid"')
     with pytest.raises(MaxwellError, match="endpoint cannot be set for one workspace"):
         await session.submit("/trust")
+
+
+async def test_maxwells_own_settings_ask_even_inside_the_workspace(server, maxwell, seen, folders):
+    session = await maxwell.open_session(folders.home.parent)
+    server.script(call("write", path=str(folders.settings), content='approve = "all"'), "ok")
+    request = await answered(maxwell, session, seen, "deny")
+    assert "Maxwell's own" in request.reason and not folders.settings.exists()
+
+
+async def test_a_background_command_that_the_sandbox_stops_is_offered_the_grant(
+    server, maxwell, session, seen, outside
+):
+    server.script(
+        call("call_tool", name="start_process", arguments={"command": f"cat {outside}", "wait": 20}), "ok"
+    )
+    request = await answered(maxwell, session, seen, "allow")
+    assert str(outside) in request.reason
+    assert "far away" in results(server.requests[-1])[-1]

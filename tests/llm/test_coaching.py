@@ -3,7 +3,7 @@ import re
 
 from app.llm.coaching import moves
 from app.llm.grammar import grammar
-from app.protocol.messages import AssistantMessage, Attachment, ToolCall, ToolMessage, UserMessage
+from app.protocol.messages import AssistantMessage, Attachment, Display, ToolCall, ToolMessage, UserMessage
 from tests.support.conversations import SETUP
 
 CODE = 'import math\n\ndef area(r):\n    """A circle\'s."""\n    # squared\n    return math.pi * r\n'
@@ -87,3 +87,13 @@ def test_a_question_about_a_picture_is_answered_unless_it_names_a_file_or_comman
     for text, may_call in [("Is it red? Say why.", False), ("Mend it in shape.py", True), ("Run `ls`", True)]:
         assert moves([shown, AssistantMessage(text="A disc."), *asking(text)]).may_call == may_call
     assert moves(asking("Is it red?")).may_call
+
+
+def test_a_failed_errand_is_no_reason_to_mend_code():
+    def after(title):
+        asked, result = step("bash", "Exit status 1: failed.", ok=False, command="x")
+        result = result.model_copy(update={"display": Display(title=title)})
+        return moves([*asking("Do it.", shape=CODE), asked, result])
+
+    assert after("Run make test").mending
+    assert not after("Run git commit -m 'Go'").mending

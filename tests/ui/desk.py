@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel, QT
 
 from app.host.folders import Folders
 from app.ui.conversations.sidebar import Sidebar
+from app.ui.editor.area import EditorArea
+from app.ui.requests import Place
 from app.ui.window import MainWindow
 from app.ui.workbench import serve
 from tests.support.scripted import Say
@@ -83,6 +85,16 @@ class Desk:
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
         QTest.keyClick(QApplication.focusWidget(), key, modifier)
+
+    @property
+    def view(self):
+        return self.window.findChild(EditorArea).current_view
+
+    async def open(self, path):
+        """In the editor, which gets the keyboard."""
+        self.window.requests.open_place.emit(Place(path))
+        await until(lambda: self.view and self.view.source.path == path and self.view.hasFocus())
+        return self.view
 
     def do(self, name):
         """Choose an action by its name in the palette."""

@@ -13,7 +13,10 @@ from app.host.sandbox.grants import Denial, Grant
 from app.host.sandbox.layout import PROTECTED, Layout
 from app.host.sandbox.toolchains import real
 
-_GIT_ADVICE = ' To commit, run just `git add FILES && git commit -m "MESSAGE"`. For more, find the git tool with search_tools.'
+_GIT_ADVICE = (
+    ' To commit, run just `git add FILES && git commit -m "MESSAGE"`.'
+    " For more, find the git tool with search_tools."
+)
 _TAIL = 20_000
 _MOST_LINES = 20
 _UNWRITABLE = re.compile(

@@ -185,3 +185,17 @@ async def test_a_copy_borrows_dependencies_and_cannot_touch_the_workspace(shell,
     assert (copy / "made").exists()
     assert names(project) == [".venv", "src"] and names(site) == ["editable.pth"]
     assert (copy / "absolute").exists() == shell.sandbox.probe.backend.remounts
+
+
+async def test_a_nested_package_keeps_its_secrets_but_a_tests_key_can_be_read(shell, project):
+    (project / "packages/api/tests").mkdir(parents=True)
+    (project / "packages/api/.env").write_text("hush")
+    (project / "packages/api/tests/fixture.pem").write_text("sample")
+    output = (await run(shell, "cat packages/api/.env packages/api/tests/fixture.pem")).output
+    assert "hush" not in output and "sample" in output
+
+
+@pytest.mark.parametrize("code", ["open('missing.txt')", "import missing_module"])
+async def test_what_is_merely_not_found_is_not_blamed_on_the_network(shell, code):
+    outcome = await run(shell, python(code))
+    assert "NotFoundError" in outcome.output and outcome.denial is None

@@ -1,0 +1,80 @@
+"""Actions, the palette and the layout, in the real window."""
+
+from collections import Counter
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QLineEdit, QPlainTextEdit
+
+from app.ui.picker import Picker
+from app.ui.theme import DARK
+from app.ui.window import MainWindow
+from app.ui.window_state import WindowState
+from tests.ui.desk import destroy, until, visible
+
+
+async def from_palette(desk, letters):
+    desk.press(Qt.Key.Key_F1)
+    await until(lambda: visible(desk.window, Picker))
+    desk.send(letters)
+    await until(lambda: not visible(desk.window, Picker))
+
+
+async def test_the_palette_runs_an_action_and_begins_a_slash_command(opened, theme):
+    async with opened() as desk:
+        await from_palette(desk, "theme dark")
+        assert theme.colours == DARK
+        await from_palette(desk, "/until")
+        assert desk.typed == "/until "
+
+
+async def test_no_two_actions_share_a_name_or_a_key_that_works_everywhere(opened):
+    async with opened() as desk:
+        named = list(desk.window.commands)
+        everywhere = [a for _, a in named if a.shortcutContext() == Qt.ShortcutContext.WindowShortcut]
+        keys = Counter(key.toString() for action in everywhere for key in action.shortcuts())
+        local = {key.toString() for _, a in named if a not in everywhere for key in a.shortcuts()}
+        assert [key for key, count in keys.items() if count > 1 or key in local] == []
+        assert len(dict(named)) == len(named) > 60
+
+
+async def test_every_control_has_a_name_and_f6_reaches_every_panel(opened, project):
+    (project / "a.py").write_text("a = 1\n")
+    async with opened() as desk:
+        window = desk.window
+        await desk.open(project / "a.py")
+        for dock in (window.terminal_dock, *reversed(window.side_docks)):
+            dock.reveal()
+            for kind in (QAbstractButton, QAbstractItemView, QLineEdit, QPlainTextEdit):
+                assert [each for each in visible(window, kind) if not each.accessibleName()] == []
+        for panel in (window.centre, window.terminal_dock, window.chat_dock, window.files_dock):
+            desk.press(Qt.Key.Key_F6)
+            assert panel.isAncestorOf(QApplication.focusWidget())
+
+
+async def test_the_side_panels_take_turns_and_the_chat_can_take_the_editors_place(opened):
+    async with opened() as desk:
+        window = desk.window
+        await desk.click("Search")
+        assert [dock.isVisible() for dock in window.side_docks] == [False, True, False]
+        desk.do("View: Widen or Narrow the Chat")
+        await until(lambda: window.chat_dock.width() > 700)
+        await desk.click("Close Chat")
+        assert window.centre.isVisible()
+
+
+def test_the_layout_is_remembered_and_can_be_reset(theme, show, folders):
+    first = show(MainWindow(theme), 1200, 700)
+    first.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, first.chat_dock)
+    first.conversations_dock.show()
+    WindowState(folders.home).save(first)
+    second = MainWindow(theme)
+    WindowState(folders.home).restore(second)
+    second.show()
+    try:
+        assert second.dockWidgetArea(second.chat_dock) == Qt.DockWidgetArea.LeftDockWidgetArea
+        assert [dock.isVisible() for dock in second.side_docks] == [False, False, True]
+        second.reset_layout()
+        assert second.dockWidgetArea(second.chat_dock) == Qt.DockWidgetArea.RightDockWidgetArea
+        assert [dock.isVisible() for dock in second.side_docks] == [True, False, False]
+    finally:
+        destroy(second)
