@@ -96,11 +96,14 @@ async def _load_and_serve(window: MainWindow, folders: Folders, workspace: Path 
     # The import competes for the interpreter, so the first frame goes ahead of it.
     await asyncio.sleep(_FIRST_FRAME_SECONDS)
     await in_thread(_import_slow_modules)
+    from app.ui.capture.part import CapturePart
+    from app.ui.tray.part import TrayPart
     from app.ui.workbench import serve
+    from app.wizard.part import WizardPart
 
     # What is loaded by now stays for good. Left out of each collection, it cannot make one stall the window.
     gc.freeze()
-    await serve(window, folders, workspace)
+    await serve(window, folders, workspace, (TrayPart, CapturePart, WizardPart))
 
 
 def _import_slow_modules() -> None:

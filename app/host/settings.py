@@ -192,6 +192,19 @@ class LanguageSettings(_Section):
     ] = {}
 
 
+class DesktopSettings(_Section):
+    hotkey: Annotated[
+        str, About("Screen question", "The key that asks about the screen, from any program.", unset="No key")
+    ] = "Ctrl+Alt+M"
+    start_at_login: Annotated[bool, About("Start at login", "Hidden, in the tray.")] = False
+    close_to_tray: Annotated[
+        bool, About("Stay in the tray", "Closing the window leaves Max running, where there is a tray.")
+    ] = True
+    notifications: Annotated[
+        bool, About("Notifications", "For approvals and finished work, while you are in another window.")
+    ] = True
+
+
 class Settings(_Section):
     theme: Annotated[
         Literal["system", "light", "dark"], About("Theme", "“system” follows the desktop as it changes.")
@@ -250,6 +263,7 @@ class Settings(_Section):
     ] = SnapshotSettings()
     sandbox: Annotated[SandboxSettings, About("Sandbox")] = SandboxSettings()
     web: Annotated[WebSettings, About("Web")] = WebSettings()
+    desktop: Annotated[DesktopSettings, About("Desktop")] = DesktopSettings()
     editor: Annotated[EditorSettings, About("Editor")] = EditorSettings()
     language: Annotated[LanguageSettings, About("Language servers", page="Editor")] = LanguageSettings()
     terminal: Annotated[TerminalSettings, About("Terminal")] = TerminalSettings()

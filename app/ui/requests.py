@@ -31,6 +31,8 @@ class Requests(QObject):
     """A new terminal in this folder."""
     open_folder = Signal(Path)
     """Make it the workspace."""
+    ask_screen = Signal(str)
+    """Capture the screen and offer to ask about it. The text, which may be empty, is the question."""
     review = Signal()
     """Show what Max changed in his latest turn."""
     open_settings = Signal()

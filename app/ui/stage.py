@@ -18,6 +18,9 @@ class Stage:
 class Part:
     """One feature. It is made once the core is open, and adds its own panels and actions to the window."""
 
+    async def prepare(self) -> None:
+        """Once, at the start. The model is not loaded, nor downloaded, until this has returned."""
+
     async def enter(self, session: Session) -> None:
         """A folder has been opened. The session stays the same until `leave`, whatever its conversation."""
 

@@ -40,7 +40,7 @@ def _step_focus(window: MainWindow, step: int) -> None:
     at = next((n for n, panel in enumerate(shown) if focused and panel.isAncestorOf(focused)), -1)
     target = shown[(at + step) % len(shown)]
     target.activateWindow()
-    (window.centre.currentWidget() if target is window.centre else target).setFocus()
+    target.setFocus()
 
 
 def _toggle_wide_chat(window: MainWindow) -> None:
@@ -59,7 +59,7 @@ def _keep_something(window: MainWindow) -> None:
     if window.centre.isHidden() and window.chat_dock.isHidden():
         window.return_to_editor()
     elif (focused := window.focusWidget()) is None or isinstance(focused, QAbstractButton):
-        (window.centre.currentWidget() if window.centre.isVisible() else window.chat_dock).setFocus()
+        (window.centre if window.centre.isVisible() else window.chat_dock).setFocus()
 
 
 def _add_themes(stage: Stage) -> None:

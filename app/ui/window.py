@@ -34,6 +34,7 @@ class MainWindow(QMainWindow):
         # The editor comes first. Any other page takes its place for a while.
         self.centre = QStackedWidget()
         self.centre.setMinimumWidth(200)
+        self.centre.currentChanged.connect(self._follow_centre)
         self.setCentralWidget(self.centre)
 
         self.files_dock = Dock(theme, "Files", _SIDE)
@@ -80,8 +81,7 @@ class MainWindow(QMainWindow):
     def return_to_editor(self) -> None:
         self.centre.setCurrentIndex(0)
         self.centre.show()
-        if editor := self.centre.currentWidget():
-            editor.setFocus()
+        self.centre.setFocus()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Closing is only a request: the event loop has to run on while the core shuts down."""
@@ -98,6 +98,10 @@ class MainWindow(QMainWindow):
         self.centre.show()
         wide = [self.files_dock, self.chat_dock]
         self.resizeDocks(wide, [dock.usual.width() for dock in wide], Qt.Orientation.Horizontal)
+
+    def _follow_centre(self) -> None:
+        if page := self.centre.currentWidget():
+            self.centre.setFocusProxy(page)
 
     def _add_rail(self) -> None:
         rail = Rail(self.theme)

@@ -1,6 +1,7 @@
 """Opens the core, makes the window's parts, and takes them from one folder to the next."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,6 @@ from app.ui.chat.part import ChatPart
 from app.ui.conversations.part import ConversationsPart
 from app.ui.editor.part import EditorPart
 from app.ui.files.part import FilesPart
-from app.ui.ghost.part import GhostPart
 from app.ui.jobs import Jobs, describe
 from app.ui.language.part import LanguagePart
 from app.ui.palette import Palette
@@ -32,10 +32,13 @@ from app.ui.window import MainWindow
 _RECENT_FOLDERS = 10
 
 
-async def serve(window: MainWindow, folders: Folders, workspace: Path | None) -> None:
+async def serve(
+    window: MainWindow, folders: Folders, workspace: Path | None, more: Sequence[Callable[[Stage], Part]] = ()
+) -> None:
     """Open the core and work with it until cancelled. If it will not open, say why and offer Retry.
 
-    With no workspace, the most recent one is opened, if there is one.
+    With no workspace, the most recent one is opened, if there is one. `more` makes the parts that belong to
+    the whole desktop program and not to its window.
     """
     while True:
         opened = False
@@ -43,7 +46,7 @@ async def serve(window: MainWindow, folders: Folders, workspace: Path | None) ->
             async with open_maxwell(folders) as maxwell, Jobs(window.chat.banner) as jobs:
                 opened = True
                 with maxwell.events.subscribe() as events, maxwell.events.subscribe() as chat_events:
-                    await Workbench(Stage(window, maxwell, jobs), chat_events).run(events, workspace)
+                    await Workbench(Stage(window, maxwell, jobs), chat_events, more).run(events, workspace)
         except Exception as error:
             if opened:
                 raise
@@ -55,7 +58,9 @@ async def serve(window: MainWindow, folders: Folders, workspace: Path | None) ->
 
 
 class Workbench:
-    def __init__(self, stage: Stage, chat_events: Subscription) -> None:
+    def __init__(
+        self, stage: Stage, chat_events: Subscription, more: Sequence[Callable[[Stage], Part]]
+    ) -> None:
         self._window, self._maxwell, self._jobs = stage.window, stage.maxwell, stage.jobs
         self._session: Session | None = None
         self._entered = AsyncExitStack()
@@ -81,7 +86,6 @@ class Workbench:
             editor,
             LanguagePart(stage, editor),
             AssistPart(stage, editor),
-            GhostPart(stage, editor),
             FilesPart(stage, editor),
             SearchPart(stage, editor),
             TerminalPart(stage),
@@ -89,6 +93,7 @@ class Workbench:
             SettingsPart(stage),
             chat,
             ConversationsPart(stage, chat.presenter),
+            *(make(stage) for make in more),
         )
 
     async def run(self, events: Subscription, workspace: Path | None) -> None:
@@ -97,7 +102,7 @@ class Workbench:
         self._show_engine(self._maxwell.status)
         try:
             self._jobs.start(partial(self._open_first, workspace))
-            self._maxwell.warm_up()
+            self._jobs.start(self._prepare)
             async for event in events:
                 if isinstance(event, EngineStatus):
                     self._show_engine(event)
@@ -106,6 +111,11 @@ class Workbench:
         finally:
             await self._jobs.close()
             await self._entered.aclose()
+
+    async def _prepare(self) -> None:
+        for part in self._parts:
+            await part.prepare()
+        self._maxwell.warm_up()
 
     def _show_engine(self, status: EngineStatus) -> None:
         banner = self._window.chat.banner

@@ -24,7 +24,7 @@ def policy(folders, project):
     for name in (".env", "sub/server.key", ".env.example"):
         (project / name).write_text("KEY=hush")
     (project / "innocent").symlink_to(".env")
-    return Policy(Workspace(project), "auto", Confined(project), Permissions(folders, project))
+    return Policy(Workspace(project), "auto", Confined(project), Permissions(folders, project), folders.home)
 
 
 def asks(policy, command):

@@ -130,7 +130,7 @@ class Desk:
 
 
 @asynccontextmanager
-async def open_desk(theme, workspace, *, wait=True):
+async def open_desk(theme, workspace, *, wait=True, more=()):
     """Fails if a task or callback raised, or a dialog was left behind."""
     failures = []
     asyncio.get_running_loop().set_exception_handler(lambda _, context: failures.append(context))
@@ -139,7 +139,7 @@ async def open_desk(theme, workspace, *, wait=True):
     window.show()
     window.activateWindow()
     desk = Desk(window)
-    desk.work = asyncio.create_task(serve(window, Folders.from_environment(), workspace))
+    desk.work = asyncio.create_task(serve(window, Folders.from_environment(), workspace, more))
     try:
         await until(window.isActiveWindow)
         if wait:

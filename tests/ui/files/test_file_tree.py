@@ -1,6 +1,7 @@
 """The file tree and going to a file, in the real window."""
 
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import Qt
@@ -82,7 +83,7 @@ async def test_a_new_file_is_made_beside_the_selection_and_opened(opened, projec
 async def test_what_the_trash_does_not_take_is_deleted_only_after_a_second_question(
     opened, project, monkeypatch
 ):
-    monkeypatch.setattr("app.ui.files.operations.QFile.moveToTrash", lambda _: False)
+    monkeypatch.setattr("app.ui.files.operations.QFile", lambda _: SimpleNamespace(moveToTrash=lambda: False))
     async with opened() as desk:
         for answer in ("Cancel", "Delete"):
             assert (project / "src").exists()

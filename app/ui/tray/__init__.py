@@ -1,0 +1,1 @@
+"""The tray icon, notifications, and staying on when the window is closed."""

@@ -1,0 +1,1 @@
+"""Capturing the screen, and reading the text in a picture."""
