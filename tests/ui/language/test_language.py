@@ -3,8 +3,8 @@
 from contextlib import asynccontextmanager
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QColor, QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
@@ -63,6 +63,13 @@ def point_at(view, line, column):
     return area_of(view, view.source.position(line, column)).center() + QPoint(2, 0)
 
 
+def move_pointer(view, point):
+    """QTest's way runs the event loop inside the test's task, and other tasks then lose their wake-ups."""
+    none, plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+    move = QMouseEvent(QEvent.Type.MouseMove, point, view.viewport().mapToGlobal(point), none, none, plain)
+    QApplication.sendEvent(view.viewport(), move)
+
+
 def squiggled(view, line, start, end):
     left, right = (area_of(view, view.source.position(line, column)) for column in (start, end))
     image = view.viewport().grab().toImage()
@@ -75,10 +82,10 @@ def squiggled(view, line, start, end):
 async def test_a_real_server_in_the_editor(editing, project, monkeypatch):
     monkeypatch.setenv("MAXWELL_LANGUAGE_PATH", INSTALLED)
     (project / "shapes.py").write_text('"😀"; side_length = 3\ndef area():\n    """Of a *square*."""\n')
-    async with editing("import shapes\nshapes.area(missing)\n") as (desk, view):
-        await until(lambda: status(desk, "Problems").startswith(("Errors: 1.", "Errors: 2.")))
+    async with editing("import shapes\nshapes.area(); print(missing)\n") as (desk, view):
+        await counted(desk, 1)
         assert "ty. It runs in the sandbox" in status(desk, "Language server")
-        QTest.mouseMove(view.viewport(), point_at(view, 1, 9))
+        move_pointer(view, point_at(view, 1, 9))
         await until(lambda: "Of a square." in card(desk))
 
         desk.press(Key.Key_End, CONTROL)
