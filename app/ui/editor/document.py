@@ -9,8 +9,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextDocument, QTextFormat
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
+from app.ui.editor.mirror import Mirror
 from app.ui.editor.patching import one_step, patch
-from app.ui.editor.qt_text import characters, from_qt, to_qt, units
+from app.ui.editor.qt_text import characters, to_qt, units
 from app.workspace.editing.disk import digest
 from app.workspace.editing.encoding import Contents, Form, decode, encode, readable, with_lf
 from app.workspace.editing.indentation import Indentation
@@ -50,7 +51,7 @@ class Document(QObject):
     """Lines and columns count from 0, and columns in characters. A position is Qt's, in UTF-16 units."""
 
     edited = Signal()
-    """The text changed."""
+    """The text changed. A slot must not change it again, since Qt would not tell of that."""
     dirty_changed = Signal()
     described = Signal()
     """Something other than the text changed: the path, the form, the language or the state of the file."""
@@ -70,6 +71,7 @@ class Document(QObject):
         """What has happened to the file since, if the text does not show it."""
         self.text_document = QTextDocument(self)
         self.text_document.setDocumentLayout(QPlainTextDocumentLayout(self.text_document))
+        self._mirror = Mirror(self.text_document)
         # A copy of each block's odd end, since asking Qt for them all is slow. Empty unless the ends are mixed.
         self._ends: list[str] = []
         self.text_document.contentsChange.connect(self._note_change)
@@ -94,11 +96,11 @@ class Document(QObject):
 
     def text(self) -> str:
         """With LF line ends, no byte-order mark, and U+FFFD for each byte that is not text."""
-        return readable(from_qt(self.text_document.toRawText()))
+        return readable(self._mirror.text())
 
     def contents(self) -> Contents:
         odd = {line: end for line, end in enumerate(self._ends[:-1]) if end}
-        return Contents(from_qt(self.text_document.toRawText()), self.form, odd)
+        return Contents(self._mirror.text(), self.form, odd)
 
     def data(self) -> bytes:
         """What saving would write."""
@@ -123,11 +125,13 @@ class Document(QObject):
         cursor = QTextCursor(self.text_document)
         for start in range(0, len(contents.text), _LOADING_SLICE):
             cursor.insertText(to_qt(contents.text[start : start + _LOADING_SLICE]))
+            self._mirror.refresh()
             await asyncio.sleep(0)
         self._ends = [""] * self.text_document.blockCount() if contents.odd_ends else []
         for count, (line, end) in enumerate(contents.odd_ends.items(), 1):
             self._mark_end(line, end)
             if count % 100 == 0:
+                self._mirror.refresh()
                 await asyncio.sleep(0)
         self.text_document.setUndoRedoEnabled(True)
         self.text_document.setModified(False)
@@ -199,7 +203,8 @@ class Document(QObject):
             marked.setProperty(_ODD_END, end)
             QTextCursor(block).setBlockFormat(marked)
 
-    def _note_change(self, position: int, _removed: int, added: int) -> None:
+    def _note_change(self, position: int, removed: int, added: int) -> None:
+        self._mirror.note_change(position, removed)
         if self._ends:
             text = self.text_document
             first = text.findBlock(position).blockNumber()

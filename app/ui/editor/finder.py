@@ -24,6 +24,7 @@ from app.workspace.editing.encoding import Contents
 from app.workspace.editing.searching import Search
 
 _MOST_MARKED = 400
+_WASH = QColor(255, 190, 0, 80)
 
 
 @dataclass(frozen=True)
@@ -231,13 +232,11 @@ class Finder(QObject):
         last = view.cursorForPosition(view.viewport().rect().bottomRight()).block()
         first = bisect_left(matches.ends, view.firstVisibleBlock().position())
         shown = range(first, bisect_left(matches.starts, last.position() + last.length()))[:_MOST_MARKED]
-        state = matches.search, matches.revision, shown, selected, self._theme.colours
+        state = matches.search, matches.revision, shown, selected
         if state == self._marked:
             return
         self._marked = state
-        wash = QColor(self._theme.colours.caution)
-        wash.setAlphaF(0.25)
-        view.set_marks("find", [view.mark(matches.starts[n], matches.ends[n], wash) for n in shown])
+        view.set_marks("find", [view.mark(matches.starts[n], matches.ends[n], _WASH) for n in shown])
         count = f"{total:,} found" if selected is None else f"{selected + 1:,} of {total:,}"
         if not self._bar.problem.text() or total:
             self._bar.report(count if total else "No results" if matches.search.pattern else "")

@@ -4,7 +4,7 @@ from collections import Counter
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QFrame, QStackedWidget, QTabBar, QWidget
 
 from app.ui.editor.page import Page
 from app.ui.theme import Theme
@@ -74,7 +74,9 @@ class Group(QFrame):
         close = IconButton(self._theme, "cross", "Close", size=18)
         close.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         close.clicked.connect(lambda: self.close_requested.emit(page))
-        self.tabs.setTabButton(index, _BUTTON, close)
+        holder = QWidget()
+        row(holder, (0, 0, 6, 0)).addWidget(close)
+        self.tabs.setTabButton(index, _BUTTON, holder)
         page.changed.connect(self._label)
         self._label()
         self.choose(page)
@@ -128,6 +130,6 @@ class Group(QFrame):
                 self.tabs.setTabText(index, no_mnemonic(title))
             self.tabs.setTabToolTip(index, plain_tip(readable(short_path(page.path)) if page.path else ""))
             self.tabs.setAccessibleTabName(index, f"{title}, unsaved" if page.dirty else title)
-            if isinstance(close := self.tabs.tabButton(index, _BUTTON), IconButton):
+            if close := self.tabs.tabButton(index, _BUTTON).findChild(IconButton):
                 close.set_icon("unsaved" if page.dirty else "cross", "text" if page.dirty else "muted")
                 close.setAccessibleName(f"Close {page.title}")

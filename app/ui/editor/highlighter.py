@@ -11,11 +11,12 @@ from collections import deque
 from collections.abc import Iterator
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtGui import QColor, QTextBlock, QTextCharFormat, QTextCursor, QTextLayout
+from PySide6.QtGui import QColor, QTextBlock, QTextCharFormat, QTextLayout
 
 from app.ui.chat.highlight import Run, runs_by_line
 from app.ui.editor.brackets import PROSE
 from app.ui.editor.document import Document
+from app.ui.editor.qt_text import raw_between
 from app.ui.editor.view import CodeView
 from app.ui.theme import Theme
 
@@ -106,7 +107,7 @@ class Highlighter(QObject):
     def _colour(self, wanted: range) -> Iterator[None]:
         start = self._start_above(wanted.start)
         end = min(self._source.position(wanted.stop) + _LOOK_AHEAD, self._text.characterCount() - 1)
-        raw = self._raw(self._source.position(start), end)
+        raw = raw_between(self._text, self._source.position(start), end)
         lines = [line if len(line) <= _LONGEST_LINE else "" for line in raw.split("\u2029")]
         recent: deque[list[Run]] = deque(maxlen=_PROBE_LINES)
         coloured = runs_by_line("\n".join(lines)[:_MOST], self._language)
@@ -131,15 +132,9 @@ class Highlighter(QObject):
             return known
         # A line at the margin, after an empty one, is seldom inside anything.
         block = self._text.findBlock(position - _GUESS)
-        raw = self._raw(block.position(), position)
+        raw = raw_between(self._text, block.position(), position)
         found = _TOP_LEVEL.search(raw)
         return block.blockNumber() + (raw.count("\u2029", 0, found.end()) if found else 0)
-
-    def _raw(self, start: int, end: int) -> str:
-        cursor = QTextCursor(self._text)
-        cursor.setPosition(start)
-        cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
-        return cursor.selectedText()
 
     def _paint(self, block: QTextBlock, runs: list[Run]) -> None:
         colours = self._theme.colours

@@ -6,7 +6,7 @@ from PySide6.QtGui import QTextCursor
 
 from app.ui.editor.document import Document
 from app.ui.editor.patching import one_step, patch, replace_range
-from app.ui.editor.qt_text import from_qt
+from app.ui.editor.qt_text import from_qt, raw_between
 from app.workspace.editing.indentation import leading
 from app.workspace.editing.line_diff import Hunk
 
@@ -19,11 +19,10 @@ def selected_lines(cursor: QTextCursor) -> range:
     return range(first.blockNumber(), last.blockNumber() + touched)
 
 
-def raw_lines(document: Document, lines: range) -> list[str]:
-    cursor = QTextCursor(document.text_document.findBlockByNumber(lines.start))
+def _raw_lines(document: Document, lines: range) -> list[str]:
     last = document.text_document.findBlockByNumber(lines[-1])
-    cursor.setPosition(last.position() + last.length() - 1, QTextCursor.MoveMode.KeepAnchor)
-    return cursor.selectedText().split("\u2029")
+    start, end = document.position(lines.start), last.position() + last.length() - 1
+    return raw_between(document.text_document, start, end).split("\u2029")
 
 
 def indent(document: Document, cursor: QTextCursor) -> None:
@@ -82,7 +81,7 @@ def duplicate(document: Document, cursor: QTextCursor) -> None:
     """The copy goes above, which leaves the cursor in the lower one."""
     lines = selected_lines(cursor)
     with one_step(cursor):
-        _insert(document, lines.start, raw_lines(document, lines))
+        _insert(document, lines.start, _raw_lines(document, lines))
 
 
 def delete(document: Document, cursor: QTextCursor) -> None:
@@ -98,7 +97,7 @@ def _carry(document: Document, cursor: QTextCursor, neighbour: int, to: int, shi
     ends = [document.line_and_column(position) for position in (cursor.anchor(), cursor.position())]
     carried = range(neighbour, neighbour + 1)
     text, looks = (
-        raw_lines(document, carried),
+        _raw_lines(document, carried),
         document.text_document.findBlockByNumber(neighbour).blockFormat(),
     )
     with one_step(cursor):
@@ -125,7 +124,7 @@ def _remove(document: Document, lines: range) -> None:
 
 def _change(document: Document, cursor: QTextCursor, change: Callable[[list[str]], list[str]]) -> None:
     lines = selected_lines(cursor)
-    old = [from_qt(line) for line in raw_lines(document, lines)]
+    old = [from_qt(line) for line in _raw_lines(document, lines)]
     new = change(old)
     if new == old:
         return

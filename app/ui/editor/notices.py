@@ -91,7 +91,7 @@ def read_image(data: bytes) -> tuple[QImage, str]:
 class ImagePage(Page):
     def __init__(self, path: Path, theme: Theme, image: QImage, caption: str) -> None:
         super().__init__(path)
-        self._theme, self._image = theme, image
+        self._theme, self._image, self._fitted = theme, image, image
         self.setObjectName("page")
         self.setAccessibleName(f"Image, {caption}")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -105,6 +105,9 @@ class ImagePage(Page):
         place = QRectF()
         place.setSize(size.scaled(size.boundedTo(room.size()), Qt.AspectRatioMode.KeepAspectRatio))
         place.moveCenter(room.center())
+        # A painter's own smoothing drops thin lines when it shrinks an image.
+        if (pixels := place.toRect().size() * self.devicePixelRatio()) != self._fitted.size():
+            self._fitted = self._image.scaled(pixels, mode=Qt.TransformationMode.SmoothTransformation)
         # Squares show through where the image is transparent.
         squares = QImage(16, 16, QImage.Format.Format_RGB32)
         squares.fill(QColor(self._theme.colours.card))
@@ -113,8 +116,7 @@ class ImagePage(Page):
                 painter.fillRect(corner, corner, 8, 8, QColor(self._theme.colours.raised))
         with QPainter(self) as painter:
             painter.fillRect(place.toRect(), QBrush(squares))
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(place.toRect(), self._image)
+            painter.drawImage(place.toRect(), self._fitted)
 
 
 class FoldedPage(TextPage):

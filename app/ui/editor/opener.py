@@ -85,7 +85,7 @@ class Opener:
                 return ImagePage(path, self._theme, *await in_thread(lambda: read_image(data)))
             contents = await in_thread(lambda: decode(data, encoding))
         except MaxwellError as error:
-            binary = "It is binary, or in an encoding that the editor does not know."
+            binary = "It is binary, or in an unknown encoding."
             return NoticePage(path, self._theme, binary if isinstance(error, NotText) else str(error))
         if not despite_long_lines and await in_thread(lambda: too_long(contents.text)):
             return await self._folded(path, contents)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QWidget
 
 from app.ui.editor.document import Document
 from app.ui.editor.highlighter import Highlighter
@@ -15,6 +16,7 @@ from app.ui.widgets import Glyph, button, column, discard, row
 from app.workspace.editing.encoding import readable
 
 Choices = Mapping[str, Callable[[], object]]
+_ONE_ROW_WIDTH = 540
 
 
 class Page(QFrame):
@@ -51,9 +53,13 @@ class ChoiceBar(QFrame):
         self.message = ""
         self._text = TextBox("Notice about this file")
         self._buttons: list[QPushButton] = []
-        self._layout = row(self, (12, 5, 10, 5))
-        self._layout.addWidget(Glyph(theme, "warning", "caution"))
-        self._layout.addWidget(self._text, 1)
+        words, self._choices = row(), row(spacing=6)
+        words.addWidget(Glyph(theme, "warning", "caution"))
+        words.addWidget(self._text, 1)
+        self._choices.addStretch()
+        self._layout = row(self, (12, 5, 10, 5), 6)
+        self._layout.addLayout(words, 1)
+        self._layout.addLayout(self._choices)
         self.hide()
 
     def offer(self, message: str, choices: Choices) -> None:
@@ -67,8 +73,12 @@ class ChoiceBar(QFrame):
         self._buttons = [button(name, "editor_choice") for name in choices]
         for made, run in zip(self._buttons, choices.values(), strict=True):
             made.clicked.connect(lambda _=False, run=run: run())
-            self._layout.addWidget(made)
+            self._choices.addWidget(made)
         self.setVisible(bool(message))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        narrow, direction = self.width() < _ONE_ROW_WIDTH, QBoxLayout.Direction
+        self._layout.setDirection(direction.TopToBottom if narrow else direction.LeftToRight)
 
 
 class TextPage(Page):

@@ -6,6 +6,8 @@ lone surrogates. Each gets a private-use character instead. A real one of those 
 
 import re
 
+from PySide6.QtGui import QTextCursor, QTextDocument
+
 _FRAGILE = [*map(chr, range(0xDC80, 0xDD00)), *"\u2028\u2029\ufdd0\ufdd1\ufeff\ufffe"]
 _STAND_INS = [chr(0xF760 + index) for index in range(len(_FRAGILE))]
 _ESCAPE = "\uf75f"
@@ -26,6 +28,14 @@ def from_qt(raw: str) -> str:
     if text.isascii() or b"\xef" not in text.encode():
         return text
     return _TO_REVEAL.sub(lambda found: _REAL.get(found[0], found[0]), text)
+
+
+def raw_between(document: QTextDocument, start: int, end: int) -> str:
+    """With stand-ins, and U+2029 between lines."""
+    cursor = QTextCursor(document)
+    cursor.setPosition(start)
+    cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
+    return cursor.selectedText()
 
 
 def units(text: str) -> int:

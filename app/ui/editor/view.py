@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QMimeData, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
+    QBrush,
     QColor,
     QContextMenuEvent,
     QFont,
@@ -12,6 +13,7 @@ from PySide6.QtGui import (
     QKeySequence,
     QPainter,
     QPaintEvent,
+    QPalette,
     QResizeEvent,
     QTextBlock,
     QTextCursor,
@@ -53,8 +55,9 @@ class CodeView(QPlainTextEdit):
         self._wheel = 0
         self.gutter = Gutter(self, theme)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setDocument(source.text_document)
+        # In this order, since each change afterwards goes through all the lines.
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.setDocument(source.text_document)
         self.setCursorWidth(2)
         self._settled = QTimer(self, singleShot=True, interval=30)
         self._settled.timeout.connect(self._mark_brackets)
@@ -64,7 +67,10 @@ class CodeView(QPlainTextEdit):
         source.edited.connect(self._settled.start)
         source.described.connect(self._describe)
         theme.changed.connect(self._follow_cursor)
-        self._describe()
+        # Selected code keeps its colours.
+        palette = QPalette()
+        palette.setBrush(QPalette.ColorRole.HighlightedText, QBrush(Qt.BrushStyle.NoBrush))
+        self.setPalette(palette)
 
     def set_marks(self, layer: str, selections: Sequence[QTextEdit.ExtraSelection]) -> None:
         """Replace the extra selections of one layer."""

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QTextCursor
 
-from app.ui.editor import lines
+from app.ui.editor import lines, mirror
 from app.ui.editor.document import Document
+from app.ui.editor.patching import replace_range
+from app.ui.editor.qt_text import from_qt
 from app.workspace.editing.encoding import decode
 
 AWKWARD = "ab \t\xa0é😀\u2028\u2029\ufeff\ufffe\ufffc\ufffd\ufdd0\ufdd1\x0c\x85\uf75f\uf760\uf7e0"
@@ -97,6 +99,25 @@ def test_replacing_the_text_is_one_step(load, data, text):
     document.replace_text(text)
     assert document.text() == text
     document.text_document.undo()
+    assert document.data() == data
+
+
+@given(files, st.lists(st.tuples(st.integers(0, 40), st.integers(0, 9), st.text("a😀\n", max_size=5), st.booleans())))
+def test_the_copy_of_the_text_follows_every_edit_and_undo(load, monkeypatch, data, edits):
+    monkeypatch.setattr(mirror, "_PIECE", 1)
+    document = load(data)
+    text = document.text_document
+
+    def whole_character(position):
+        return document.position(*document.line_and_column(position))
+
+    for start, length, typed, look in edits:
+        replace_range(QTextCursor(text), whole_character(start), whole_character(start + length), typed)
+        if look:
+            assert document.contents().text == from_qt(text.toRawText())
+    while text.isUndoAvailable():
+        text.undo()
+        assert document.contents().text == from_qt(text.toRawText())
     assert document.data() == data
 
 
