@@ -1,9 +1,10 @@
 """The editor's part of the window: groups of tabs, side by side or one above another."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QFont
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QFont
 from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
 
 from app.ui.editor.document import Document
@@ -26,10 +27,12 @@ class EditorArea(QStackedWidget):
     close_requested = Signal(object)
     menu_requested = Signal(object, QPoint)
     split_requested = Signal()
+    file_dropped = Signal(Path)
 
     def __init__(self, theme: Theme, empty: QWidget) -> None:
         super().__init__()
         self.setAccessibleName("Editor")
+        self.setAcceptDrops(True)
         self._theme = theme
         self._look = theme.monospace, False
         self._announced: Page | None = None
@@ -41,6 +44,8 @@ class EditorArea(QStackedWidget):
         self.groups: list[Group] = []
         self.active = self.add_group()
         self.setFocusProxy(empty)
+        # A new style sheet takes each widget back to the font that it had when it was first shown.
+        theme.changed.connect(self._apply_look)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._follow_focus)
@@ -71,9 +76,12 @@ class EditorArea(QStackedWidget):
     def set_look(self, font: QFont, *, wrap: bool) -> None:
         if (font, wrap) != self._look:
             self._look = font, wrap
-            for page in self.pages():
-                if isinstance(page, TextPage):
-                    page.view.set_look(font, wrap=wrap)
+            self._apply_look()
+
+    def _apply_look(self) -> None:
+        for page in self.pages():
+            if isinstance(page, TextPage):
+                page.view.set_look(self._look[0], wrap=self._look[1])
 
     def add_group(self, after: Group | None = None, orientation: Qt.Orientation | None = None) -> Group:
         group = Group(self._theme)
@@ -131,6 +139,19 @@ class EditorArea(QStackedWidget):
         self._settle()
         if focused:
             self.setFocus()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            # Were it taken as a move, the file manager would delete the file.
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self.file_dropped.emit(Path(url.toLocalFile()))
 
     def _drop_if_empty(self, group: Group) -> None:
         if not group.pages and len(self.groups) > 1:

@@ -90,7 +90,7 @@ class Conflicts:
         shown.path, shown.label = None, f"{document.name} (disk ↔ mine)"
         page = TextPage(shown, self._stage.window.theme, read_only=True)
         ways = {"Keep Mine": self._keep_mine, "Take Theirs": self._take_theirs}
-        page.bar.offer("Lines with - are on disk. Those with + are yours.", self._choices(document, ways))
+        page.bar.offer("- is on disk, and + is yours.", self._choices(document, ways))
         self._end_comparison(document)
         self._comparisons[document] = page
         self._area.add(page)

@@ -98,9 +98,11 @@ class Filing:
             if page not in self._area.pages() or not (page.path and page.path.is_relative_to(old)):
                 continue
             path = new / page.path.relative_to(old)
-            if (other := self._documents.find(path)) and (other.dirty or page.dirty):
-                continue
-            self._remove_all_at(path)
+            # On Windows, a change of case alone gives an equal path.
+            if path != page.path:
+                if (other := self._documents.find(path)) and other.dirty:
+                    continue
+                self._remove_all_at(path)
             if isinstance(page, TextPage) and not page.read_only:
                 self._documents.move(page.document, path)
                 moved.append(page.document)

@@ -24,7 +24,7 @@ from app.workspace.editing.encoding import Contents
 from app.workspace.editing.searching import Search
 
 _MOST_MARKED = 400
-_WASH = QColor(255, 190, 0, 80)
+_WASH = QColor(255, 190, 0, 64)
 
 
 @dataclass(frozen=True)

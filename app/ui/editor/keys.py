@@ -33,6 +33,9 @@ def move(event: QKeyEvent, cursor: QTextCursor) -> bool:
 def edit(event: QKeyEvent, document: Document, cursor: QTextCursor) -> bool:
     """False if the key is left to Qt."""
     key = event.key()
+    # Many keyboards need AltGr for these.
+    if event.text() in _PAIRS.values():
+        return _close_block(document, cursor, event.text())
     if event.modifiers() & ~(Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier):
         return False
     if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -43,8 +46,6 @@ def edit(event: QKeyEvent, document: Document, cursor: QTextCursor) -> bool:
         _tab(document, cursor)
     elif key == Qt.Key.Key_Backspace:
         return _erase_level(document, cursor)
-    elif event.text() in _PAIRS.values():
-        return _close_block(document, cursor, event.text())
     else:
         return False
     return True

@@ -13,10 +13,10 @@ from app.ui.editor.area import EditorArea
 from app.ui.editor.brackets import pair_at
 from app.ui.editor.filing import Filing
 from app.ui.editor.finder import Finder
+from app.ui.editor.forms import Forms
 from app.ui.editor.looks import Looks
 from app.ui.editor.opener import Opener
 from app.ui.editor.page import Page, TextPage
-from app.ui.editor.status import EditorStatus
 from app.ui.editor.view import Command
 from app.ui.stage import Stage
 
@@ -53,7 +53,7 @@ class Menus(QObject):
         area.close_requested.connect(lambda page: close([page]))
         area.menu_requested.connect(partial(self._show_tab_menu, close))
 
-    def add_editing(self, finder: Finder, status: EditorStatus) -> None:
+    def add_editing(self, finder: Finder, forms: Forms) -> None:
         for section, text, method, keys in (
             (10, "&Undo", "undo", _KEY.Undo),
             (10, "&Redo", "redo", _KEY.Redo),
@@ -77,14 +77,14 @@ class Menus(QObject):
             ("Outdent", lines.outdent, "Ctrl+["),
             ("Move Line Up", lines.move_up, "Alt+Up"),
             ("Move Line Down", lines.move_down, "Alt+Down"),
-            ("&Duplicate Line", lines.duplicate, "Alt+Shift+Down"),
+            ("&Duplicate Line", lines.duplicate, "Ctrl+Shift+D"),
             ("Delete &Line", lines.delete, "Ctrl+Shift+K"),
         ):
             self._add("&Edit", 45, text, partial(self._apply, command), key, self._editable)
         for text, choose in (
-            ("Indentation…", status.choose_indentation),
-            ("Encoding…", status.choose_encoding),
-            ("Line Ends…", status.choose_line_ends),
+            ("Indentation…", forms.choose_indentation),
+            ("Encoding…", forms.choose_encoding),
+            ("Line Ends…", forms.choose_line_ends),
         ):
             self._add("&Edit", 85, text, self._with_page(choose), (), self._editable)
 
@@ -94,10 +94,8 @@ class Menus(QObject):
             ("&Line…", navigation.go_to_line, keys_for("Ctrl+G", mac="Meta+G")),
             ("&Symbol…", navigation.go_to_symbol, "Ctrl+Shift+O"),
         ):
-            self._add(
-                "&Go", 30, text, self._with_page(partial(go, window, area)), key, self._text, anywhere=True
-            )
-        self._add("&Go", 30, "Matching &Bracket", self._to_bracket, ("Ctrl+Shift+\\", "Ctrl+|"), self._text)
+            self._add("&Go", 30, text, self._with_page(partial(go, window, area)), key, self._text)
+        self._add("&Go", 30, "Matching &Bracket", self._to_bracket, "Ctrl+Shift+\\", self._text)
         for text, step, keys in (
             ("&Next Tab", 1, ("Ctrl+PgDown", keys_for("Ctrl+Tab", mac="Meta+Tab"))),
             ("&Previous Tab", -1, ("Ctrl+PgUp", keys_for("Ctrl+Shift+Tab", mac="Meta+Shift+Tab"))),

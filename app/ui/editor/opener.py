@@ -11,19 +11,21 @@ from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
 from app.ui.editor.area import EditorArea
 from app.ui.editor.documents import Documents
+from app.ui.editor.forms import Forms
 from app.ui.editor.notices import IMAGE_LIMIT, IMAGE_SUFFIXES, FoldedPage, ImagePage, NoticePage, read_image
-from app.ui.editor.page import Page, TextPage
+from app.ui.editor.page import ChoiceBar, Page, TextPage
 from app.ui.requests import Place
 from app.ui.stage import Stage
+from app.ui.widgets import discard
 from app.workspace.editing import disk
-from app.workspace.editing.encoding import Contents, NotText, decode
+from app.workspace.editing.encoding import Contents, NotText, decode, readable
 from app.workspace.editing.long_lines import Folded, too_long
 
 
 class Opener:
-    def __init__(self, stage: Stage, documents: Documents, area: EditorArea) -> None:
+    def __init__(self, stage: Stage, documents: Documents, area: EditorArea, forms: Forms) -> None:
         self._window, self._jobs, self._theme = stage.window, stage.jobs, stage.window.theme
-        self._documents, self._area = documents, area
+        self._documents, self._area, self._forms = documents, area, forms
         self.turn = asyncio.Lock()
         """Held while tabs are being made, so that no file gets two documents."""
 
@@ -90,8 +92,25 @@ class Opener:
         if not despite_long_lines and await in_thread(lambda: too_long(contents.text)):
             return await self._folded(path, contents)
         document = await self._documents.prepare(path, contents, await in_thread(lambda: disk.digest(data)))
+        page = TextPage(document, self._theme)
+        try:
+            # Making the view goes through all the lines, and so does showing it. The window draws in between.
+            if await in_thread(lambda: readable(contents.text) != contents.text):
+                self._offer_encodings(page)
+        except asyncio.CancelledError:
+            discard(page)
+            raise
         self._documents.add(document)
-        return TextPage(document, self._theme)
+        return page
+
+    def _offer_encodings(self, page: TextPage) -> None:
+        def choose() -> None:
+            bar.hide()
+            self._jobs.start(partial(self._forms.choose_encoding, page))
+
+        page.put_above_text(bar := ChoiceBar(self._theme))
+        message = "Bytes that are not text show as boxes. Saving keeps them."
+        bar.offer(message, {"Encoding…": choose, "Dismiss": bar.hide})
 
     async def _folded(self, path: Path, contents: Contents) -> Page:
         folded = await in_thread(lambda: Folded.of(contents.text))

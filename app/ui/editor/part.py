@@ -11,6 +11,7 @@ from app.ui.editor.conflicts import Conflicts
 from app.ui.editor.documents import Documents
 from app.ui.editor.filing import Filing
 from app.ui.editor.finder import Finder
+from app.ui.editor.forms import Forms
 from app.ui.editor.git_marks import GitMarks
 from app.ui.editor.keeper import Keeper
 from app.ui.editor.looks import Looks
@@ -40,20 +41,23 @@ class EditorPart(Part):
         self._empty = EmptyState(window.theme)
         self.area = area = EditorArea(window.theme, self._empty)
         window.centre.insertWidget(0, area)
-        self._opener = opener = Opener(stage, documents, area)
+        forms = Forms(window, documents)
+        self._opener = opener = Opener(stage, documents, area, forms)
         self._filing = filing = Filing(window, documents, area, opener)
         self._conflicts = Conflicts(stage, documents, area, opener, filing)
         self._keeper = Keeper(stage, documents, area, opener)
         self._git_marks = GitMarks(documents, area, jobs)
         Watcher(documents, jobs)
+        window.status_items.add(EditorStatus(stage, forms, area))
 
         menus = Menus(stage, area)
         menus.add_filing(opener, filing)
-        menus.add_editing(Finder(area, window.theme, jobs), EditorStatus(stage, documents, area))
+        menus.add_editing(Finder(area, window.theme, jobs), forms)
         menus.add_moving(opener, Looks(stage, documents, area))
         QTimer.singleShot(0, area, self._show_hints)
 
         window.requests.open_place.connect(lambda place: jobs.start(partial(self.open, place)))
+        area.file_dropped.connect(lambda path: window.requests.open_place.emit(Place(path)))
         window.requests.insert_code.connect(self._insert)
         window.requests.path_moved.connect(self._follow_move)
 

@@ -42,6 +42,10 @@ class Form:
     """The one that most lines have."""
 
     @property
+    def encoding_name(self) -> str:
+        return ENCODINGS[self.encoding] + (" with BOM" if self.bom and self.encoding == "utf-8" else "")
+
+    @property
     def unmarked(self) -> str:
         """The encoding in which to read the file again, should it then have no byte-order mark."""
         return "utf-8" if self.bom else self.encoding

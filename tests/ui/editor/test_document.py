@@ -102,7 +102,10 @@ def test_replacing_the_text_is_one_step(load, data, text):
     assert document.data() == data
 
 
-@given(files, st.lists(st.tuples(st.integers(0, 40), st.integers(0, 9), st.text("a😀\n", max_size=5), st.booleans())))
+@given(
+    files,
+    st.lists(st.tuples(st.integers(0, 40), st.integers(0, 9), st.text("a😀\n", max_size=5), st.booleans())),
+)
 def test_the_copy_of_the_text_follows_every_edit_and_undo(load, monkeypatch, data, edits):
     monkeypatch.setattr(mirror, "_PIECE", 1)
     document = load(data)

@@ -1,4 +1,6 @@
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtCore import QMimeData, Qt, QUrl
+from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QImage
+from PySide6.QtWidgets import QApplication
 
 from app.host.files import write_atomically
 from app.ui.editor.notices import ImagePage
@@ -140,6 +142,20 @@ async def test_a_conflict_is_shown_and_saving_does_not_settle_it(opened, project
         assert path.read_bytes() == b"my base\n"
 
 
+async def test_a_dropped_file_is_opened_and_not_pasted(opened, project):
+    (project / "b.txt").write_text("b")
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(project / "b.txt")])
+    async with opened() as desk:
+        view = await edit(desk, project / "a.txt", b"a")
+        how = Qt.DropAction.CopyAction, dropped, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+        middle = view.mapTo(desk.window, view.rect().center().toPointF())
+        for kind in (QDragEnterEvent, QDropEvent):
+            QApplication.sendEvent(desk.window.windowHandle(), kind(middle, *how))
+        await until(lambda: titles(desk) == [["a.txt", "b.txt"]])
+        assert not view.source.dirty
+
+
 async def test_tabs_follow_a_renamed_folder(opened, project):
     (project / "old").mkdir()
     async with opened() as desk:
@@ -187,7 +203,7 @@ async def test_another_encoding_and_other_line_ends_can_be_chosen(opened, projec
     path = project / "a.txt"
     async with opened() as desk:
         view = await edit(desk, path, b"caf\xe9\n")
-        desk.do("Edit: Encoding…")
+        await desk.click("Encoding…")
         await choose(desk, "Reopen as Windows 1252")
         await until(lambda: view.source.text() == "café\n")
         desk.do("Edit: Line Ends…")

@@ -88,7 +88,7 @@ async def test_the_gutter_marks_what_differs_from_the_index(opened, project):
         await until(lambda: view.gutter.changes == [])
 
 
-async def test_settings_are_followed_and_zooming_is_kept(opened, project, configure, folders):
+async def test_settings_are_followed_and_zooming_is_kept(opened, project, configure, folders, theme):
     configure("[editor]\nfont_size = 12\nindent_width = 3\nwrap = true\n")
     async with opened() as desk:
         view = await edit(desk, project / "a.py", b"")
@@ -96,3 +96,6 @@ async def test_settings_are_followed_and_zooming_is_kept(opened, project, config
         assert (view.source.text(), view.font().pointSize()) == ("   ", 14)
         assert view.lineWrapMode() == view.LineWrapMode.WidgetWidth
         await until(lambda: "font_size = 14" in folders.settings.read_text())
+        for mode in ("dark", "light"):
+            theme.set_mode(mode)
+            assert view.document().defaultFont().pointSize() == 14
