@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtGui import QTextBlockFormat, QTextCursor, QTextDocument, QTextFormat
 from PySide6.QtWidgets import QPlainTextDocumentLayout
 
@@ -128,11 +128,12 @@ class Document(QObject):
             self._mirror.refresh()
             await asyncio.sleep(0)
         self._ends = [""] * self.text_document.blockCount() if contents.odd_ends else []
-        for count, (line, end) in enumerate(contents.odd_ends.items(), 1):
-            self._mark_end(line, end)
-            if count % 100 == 0:
-                self._mirror.refresh()
-                await asyncio.sleep(0)
+        with QSignalBlocker(self.text_document):
+            for count, (line, end) in enumerate(contents.odd_ends.items(), 1):
+                self._mark_end(line, end)
+                self._ends[line] = end
+                if count % 200 == 0:
+                    await asyncio.sleep(0)
         self.text_document.setUndoRedoEnabled(True)
         self.text_document.setModified(False)
 
@@ -191,9 +192,8 @@ class Document(QObject):
 
     def _forget_clean_state(self) -> None:
         """No amount of undoing leads to what the file holds now."""
-        self.blockSignals(True)
-        self.text_document.setModified(False)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.text_document.setModified(False)
         self.text_document.setModified(True)
 
     def _mark_end(self, line: int, end: str) -> None:
