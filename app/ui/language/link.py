@@ -1,6 +1,5 @@
 """Keeps a workspace's servers told of what the editor shows."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +51,6 @@ class Link(QObject):
         self._sent: dict[Document, int] = {}
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._pause.timeout.connect(self._send_all)
-        self._on_edit: Callable[[], None] = lambda: self._pause.start()
         documents.opened.connect(self._open)
         documents.closed.connect(self._close)
         documents.saved.connect(self._note_save)
@@ -87,7 +85,7 @@ class Link(QObject):
         small = document.text_document.characterCount() <= LONGEST_TEXT
         if self._servers and document.path and small and (service := self._servers.service(document.path)):
             self._served[document] = service
-            document.edited.connect(self._on_edit)
+            document.edited.connect(self._pause.start)
             # Not in the same turn of the loop as the laying out of a new tab.
             self._jobs.start(partial(self._send_soon, document))
 
@@ -96,7 +94,7 @@ class Link(QObject):
 
     def _close(self, document: Document) -> None:
         if (service := self._served.pop(document, None)) and document.path:
-            document.edited.disconnect(self._on_edit)
+            document.edited.disconnect(self._pause.start)
             self._sent.pop(document, None)
             service.hide(document.path)
 

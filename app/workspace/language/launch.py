@@ -142,9 +142,10 @@ def _installation(program: Path, root: Path) -> list[Grant]:
     """What a program that is not on PATH needs to be shown. A link in the workspace must not choose that."""
     if not _is_outside(root, str(program)):
         return []
-    folder = program.parent
-    in_environment = folder.name == "bin" and (folder.parent / "pyvenv.cfg").is_file()
-    return [Grant(kind="read", target=str(folder.parent if in_environment else folder))]
+    target = real(program)
+    around = (each for each in target.parents if each.name == "node_modules" or (each / "pyvenv.cfg").is_file())
+    shown = {program.parent, next(around, target.parent)}
+    return [Grant(kind="read", target=str(folder)) for folder in shown]
 
 
 def _interpreter(setting: str, root: Path) -> dict[str, Any]:

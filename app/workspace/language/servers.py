@@ -71,9 +71,9 @@ class LanguageServers:
         """For Max: the errors that his change brought into the file. Nothing, unless that is known in time."""
         if max(len(old or ""), len(new)) <= LONGEST_TEXT and path.is_relative_to(self._root):
             with suppress(TimeoutError, MaxwellError):
-                async with asyncio.timeout(CHECK_SECONDS):
-                    await self.refresh()
-                    if service := self.service(path):
+                await self.refresh()
+                if service := self.service(path):
+                    async with asyncio.timeout(CHECK_SECONDS * (2 if service.status.state == "starting" else 1)):
                         return _told(await _brought(service, path, old, new))
         return ""
 
