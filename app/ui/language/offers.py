@@ -106,7 +106,7 @@ class _Rows(QStyledItemDelegate):
         ink = QTextCharFormat()
         ink.setForeground(QColor(theme.colours.accent))
         painter.setPen(QColor(theme.colours.text))
-        paint_marked(painter, area, label, [(at, at + 1) for at in matched_positions(self.typed, label)], ink)
+        paint_marked(painter, area, label, [(at, at + 1, ink) for at in matched_positions(self.typed, label)])
         room = area.width() - metrics.horizontalAdvance(label) - 16
         painter.setFont(theme.small)
         painter.setPen(QColor(theme.colours.muted))
