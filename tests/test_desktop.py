@@ -1,10 +1,8 @@
 """The real program, as a process."""
 
-import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 from threading import Event
 
@@ -12,64 +10,11 @@ import pytest
 
 from app.desktop import may_be_a_project
 from app.host.folders import RESOURCES
+from tests.support.display import Display, ending, until
 from tests.support.scripted import Say, call
 from tests.ui.desk import answer_titles
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
-
-
-def until(condition, seconds=40):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "the program never got there"
-        time.sleep(0.05)
-    return result
-
-
-class Display:
-    """An X server of the test's own, with a window manager, and the programs started on it."""
-
-    def __init__(self):
-        self.processes = []
-        self.name = ""
-        # Without -noreset it restarts when the first xdotool leaves, and may drop the window manager.
-        xvfb = self.start(
-            "Xvfb", "-noreset", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"
-        )
-        self.name = f":{xvfb.stdout.readline().strip()}"
-        self.start("openbox")
-        until(lambda: self.xdotool("get_num_desktops"))
-
-    def environment(self):
-        return {**os.environ, "DISPLAY": self.name, "QT_QPA_PLATFORM": "xcb"}
-
-    def start(self, *command):
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(
-            command, env=self.environment(), cwd=RESOURCES.parent, stdout=pipe, stderr=pipe, text=True
-        )
-        self.processes.append(process)
-        return process
-
-    def xdotool(self, *arguments):
-        done = subprocess.run(["xdotool", *arguments], env=self.environment(), capture_output=True, text=True)
-        return done.stdout.strip() if done.returncode == 0 else ""
-
-    def open(self, folder):
-        program = self.start(sys.executable, "-m", "app", str(folder))
-        title = f"{folder.name} — Maxwell"
-        until(lambda: program.poll() is not None or self.xdotool("getactivewindow", "getwindowname") == title)
-        assert program.poll() is None, program.stderr.read()
-        return program
-
-    def send(self, text):
-        self.xdotool("type", text)
-        self.xdotool("key", "Return")
-
-    def close(self):
-        for process in reversed(self.processes):
-            process.terminate()
-            process.communicate(timeout=30)
 
 
 @pytest.fixture
@@ -78,14 +23,6 @@ def display(server):
     started = Display()
     yield started
     started.close()
-
-
-def ending(program):
-    """Its exit status, and any sign of a crash."""
-    _, errors = program.communicate(timeout=30)
-    return program.returncode, [
-        line for line in errors.splitlines() if "Traceback" in line or "Error" in line
-    ]
 
 
 @on_linux

@@ -13,6 +13,7 @@ from app.core.agents import AgentBuilder, SessionOptions
 from app.core.chat_commands import CHAT_COMMANDS
 from app.core.commands import Commands
 from app.core.downloads import Downloads
+from app.core.keys import Keys
 from app.core.loading import Loader
 from app.core.models import fetch_model, listed_name
 from app.core.permission_commands import permission_commands
@@ -21,6 +22,7 @@ from app.core.tiers import Tiers, smart_endpoint
 from app.core.titles import Titles
 from app.core.toolset import Toolset
 from app.host.folders import Folders
+from app.host.login_item import set_start_at_login
 from app.host.logs import logging_to
 from app.host.settings import Settings, SettingsFile
 from app.host.threads import in_thread
@@ -48,7 +50,10 @@ class Maxwell:
         self.approvals = ApprovalBroker(attended)
         self.commands = Commands((*CHAT_COMMANDS, *permission_commands(lambda: self.agents)))
         self._board = StatusBoard(self.events)
-        self.tiers = Tiers(folders, self.settings, self._board)
+        self.keys = Keys(folders.home, lambda: self.busy)
+        self.tiers = Tiers(folders, self.settings, self._board, self.keys)
+        self.pause = self.tiers.pause
+        """Holds back background requests. Any other work that nobody asked for should go through it too."""
         self.database = Database(folders.database)
         self._log = ConversationLog(self.database)
         self._titles = Titles(self.tiers.fast, self._log, self.events)
@@ -83,14 +88,37 @@ class Maxwell:
         """Write these dotted keys, and follow the file as it then is. None removes a key."""
         async with self._settings_turn:
             self._adopt(await in_thread(lambda: self.settings_file.change(**values)))
+            if "desktop.start_at_login" in values:
+                await self.follow_start_at_login()
 
     async def reload_settings(self) -> None:
         """Follow the file as it is now. A broken one raises, and the settings stay as they were."""
         async with self._settings_turn:
+            before = self.settings.desktop.start_at_login
             self._adopt(await in_thread(self.settings_file.load))
+            if self.settings.desktop.start_at_login != before:
+                await self.follow_start_at_login()
+
+    async def follow_start_at_login(self) -> None:
+        """Make the system's entry agree with the setting. A failure is a `Notice`."""
+        try:
+            await in_thread(lambda: set_start_at_login(self.folders, self.settings.desktop.start_at_login))
+        except MaxwellError as error:
+            self._board.notice(f"Start at login could not be changed. {error}")
+
+    async def save_key(self, endpoint_url: str, key: str) -> str:
+        """Use this key for that server's origin from the next request on. An empty key forgets the old one.
+
+        Empty if the keyring has followed, else a sentence to show. Raises if either argument is malformed.
+        """
+        caveat = await self.keys.save(endpoint_url, key)
+        if self.status.state == "failed" and smart_endpoint(self.settings).base_url:
+            self.warm_up()
+        return caveat
 
     def warm_up(self) -> None:
         """Start installing and loading the model. How that goes shows in `EngineStatus` events."""
+        self.keys.try_again()
         self._loader.warm_up()
 
     async def unload_model(self) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from app.core.keys import Keys
 from app.core.tiers import Tiers, smart_endpoint
 from app.host.display import has_display
 from app.host.files import explain, format_size, free_bytes
@@ -17,6 +18,7 @@ from app.host.processes import capture
 from app.host.sandbox.probe import Probe
 from app.host.settings import Settings, SettingsFile
 from app.host.shell import Shell, describe_shell, shell_prefix
+from app.host.system_keyring import KeyringError
 from app.host.trust import Trust
 from app.llm.model import Request
 from app.protocol.bus import EventBus
@@ -102,6 +104,15 @@ class _Checks:
             return f"{(await tiers.smart.describe()).name} answers."
         finally:
             await tiers.close()
+
+    async def keyring(self) -> str:
+        try:
+            return f"{await Keys(self.folders.home).describe_keyring()} keeps servers' keys."
+        except KeyringError as error:
+            raise _Note(
+                f"{error.cause}, so a server's key lasts for one run.",
+                f"{error.remedy} Or set MAXWELL_API_KEY.",
+            ) from error
 
     async def engine(self) -> str:
         engine = installed_engine(self.folders, self.loaded.engine, self.machine)
@@ -205,6 +216,7 @@ async def check_up(folders: Folders) -> list[Finding]:
         checks.home,
         checks.cache,
         checks.database,
+        checks.keyring,
         *brain,
         checks.shell,
         checks.sandbox,

@@ -6,7 +6,8 @@ from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 from app.host.threads import cancel_and_wait, uninterrupted
-from app.llm.model import Infill, Listener, Model, ModelInfo, Reply, Request
+from app.llm.model import Infill, Listener, Model, ModelInfo, Priority, Reply, Request
+from app.llm.pause import Pause
 from app.protocol.errors import MaxwellError
 from app.protocol.events import ReplyRestarted
 from app.runtime.served import ServedModel
@@ -19,9 +20,10 @@ Tier = ServedModel | SharedModel
 
 
 class SwitchableModel:
-    def __init__(self, first: "Tier | SwitchableModel") -> None:
+    def __init__(self, first: "Tier | SwitchableModel", pause: Pause) -> None:
         """Another `SwitchableModel` is only borrowed: it is never closed from here."""
         self.current = first
+        self._pause = pause
         self._calls: set[asyncio.Task[Any]] = set()
         self._ending: asyncio.Task[None] | None = None
 
@@ -32,10 +34,12 @@ class SwitchableModel:
         return await self._use(lambda model: model.count(request))
 
     async def reply(self, request: Request, listen: Listener) -> Reply:
-        return await self._use(lambda model: model.reply(request, listen), lambda: listen(ReplyRestarted()))
+        return await self._use_for(
+            request, lambda model: model.reply(request, listen), lambda: listen(ReplyRestarted())
+        )
 
     async def prefill(self, request: Request) -> None:
-        await self._use(lambda model: model.prefill(request))
+        await self._use_for(request, lambda model: model.prefill(request))
 
     async def infill(self, gap: Infill) -> str | None:
         return await self._use(lambda model: model.infill(gap))
@@ -69,6 +73,17 @@ class SwitchableModel:
 
         self._ending = asyncio.create_task(end())
         return self._ending
+
+    async def _use_for(
+        self,
+        request: Request,
+        work: Callable[[Model], Coroutine[None, None, T]],
+        restarted: Callable[[], None] = lambda: None,
+    ) -> T:
+        # Here and not in the scheduler, which may be another process's, and whose own chores must go on.
+        if request.priority is Priority.BACKGROUND:
+            return await self._pause.run(lambda: self._use(work, restarted), restarted)
+        return await self._use(work, restarted)
 
     async def _use(
         self, work: Callable[[Model], Coroutine[None, None, T]], restarted: Callable[[], None] = lambda: None

@@ -2,11 +2,14 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from app.core.keys import FAST_VARIABLE, SMART_VARIABLE, Keys
 from app.core.switchable import SwitchableModel, Tier
 from app.host.folders import Folders
 from app.host.settings import EndpointSettings, EngineSettings, Settings, SettingsFile
+from app.llm.pause import Pause
 from app.protocol.bus import EventBus
 from app.runtime.cache.snapshots import SnapshotFolder
 from app.runtime.endpoint import Endpoint
@@ -69,10 +72,12 @@ class _Builder:
     folders: Folders
     settings: Settings
     board: StatusBoard
+    keys: Keys
 
     def endpoint(self, endpoint: EndpointSettings, key_variable: str) -> Tier:
         snapshots = self._snapshots(Path(endpoint.slot_folder).expanduser()) if endpoint.slot_folder else None
-        source = Endpoint(endpoint, os.environ.get(key_variable, ""), self.folders, snapshots, self.board)
+        find_key = partial(self.keys.find, endpoint.base_url, key_variable)
+        source = Endpoint(endpoint, find_key, self.folders, snapshots, self.board)
         served = ServedModel(source, snapshots, self.settings.snapshots, unload_after=0)
         if snapshots is None:
             return served
@@ -111,13 +116,17 @@ def _fast_recipe(settings: Settings) -> object:
 class Tiers:
     """`smart` and `fast` stay the same objects whatever stands behind them."""
 
-    def __init__(self, folders: Folders, settings: Settings, board: StatusBoard) -> None:
+    def __init__(
+        self, folders: Folders, settings: Settings, board: StatusBoard, keys: Keys | None = None
+    ) -> None:
         self._folders = folders
         self._settings = settings
         self._board = board
+        self._keys = keys or Keys(folders.home)
+        self.pause = Pause()
         self._choice: _SavedChoice | None = None
-        self.smart = SwitchableModel(self._make_smart())
-        self.fast = SwitchableModel(self._make_fast())
+        self.smart = SwitchableModel(self._make_smart(), self.pause)
+        self.fast = SwitchableModel(self._make_fast(), self.pause)
 
     def suit(self, settings: Settings) -> bool:
         return self._smart_suits(settings) and self._fast_suits(settings)
@@ -148,18 +157,18 @@ class Tiers:
 
     def _make_smart(self) -> Tier:
         folders, settings = self._folders, self._settings
-        shown = _Builder(folders, settings, self._board)
+        shown = _Builder(folders, settings, self._board, self._keys)
         if (endpoint := smart_endpoint(settings)).base_url:
             self._choice = None
-            return shown.endpoint(endpoint, "MAXWELL_API_KEY")
+            return shown.endpoint(endpoint, SMART_VARIABLE)
         self._choice = _SavedChoice(SettingsFile(folders.settings), settings.model)
         return shown.local(MAIN_ENGINE, self._choice, settings.engine, shown.folder(folders.snapshots))
 
     def _make_fast(self) -> Tier | SwitchableModel:
         settings = self._settings
-        unseen = _Builder(self._folders, settings, StatusBoard(EventBus()))
+        unseen = _Builder(self._folders, settings, StatusBoard(EventBus()), self._keys)
         if settings.fast.base_url:
-            return unseen.endpoint(settings.fast, "MAXWELL_FAST_API_KEY")
+            return unseen.endpoint(settings.fast, FAST_VARIABLE)
         if not settings.fast.model:
             return self.smart
         # On the CPU: the GPU's memory belongs to the user's model.

@@ -63,7 +63,7 @@ class _Section(BaseModel):
 
 
 class EndpointSettings(_Section):
-    """An OpenAI-compatible server. Its key comes from the environment, never from this file."""
+    """An OpenAI-compatible server. Its key comes from the keyring or the environment, never from this file."""
 
     base_url: Annotated[
         _WebAddress, About("Address", "Such as http://localhost:8080/v1.", unset="No server")
@@ -242,7 +242,7 @@ class Settings(_Section):
         EndpointSettings,
         About(
             "Another server",
-            "An OpenAI-compatible server, in place of Maxwell's engine. Its key is read from MAXWELL_API_KEY.",
+            "An OpenAI-compatible server, in place of Maxwell's engine.",
             page="Servers",
         ),
     ] = EndpointSettings()

@@ -14,6 +14,8 @@ from app.llm.wire import Json
 from app.protocol.errors import MaxwellError
 
 _CONNECT_SECONDS = 10
+_LONGEST_KEY = 16384
+_CHECK_THE_KEY = "Check the key: in Settings under Servers, or in MAXWELL_API_KEY."
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _OVERFLOW = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum context length|exceeds the (available )?context",
@@ -33,22 +35,41 @@ class Refused(MaxwellError):
         self.status = status
 
 
+def origin_of(base_url: str) -> str:
+    """Scheme, host and port, spelled in one way: what a key belongs to."""
+    url = _parsed(base_url)
+    usual_port = ":443" if url.scheme == "https" else ":80"
+    return f"{url.scheme}://{url.netloc.decode('ascii').removesuffix(usual_port)}"
+
+
+def checked_key(key: str) -> str:
+    """Without the white space that copying adds."""
+    key = key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise MaxwellError("The API key holds characters that no key has.", "Copy it again.")
+    if len(key) > _LONGEST_KEY:
+        raise MaxwellError(f"The API key is over {_LONGEST_KEY:,} characters long.", "Copy it again.")
+    return key
+
+
+def _parsed(base_url: str) -> httpx2.URL:
+    try:
+        url = httpx2.URL(base_url.strip().rstrip("/") + "/")
+    except httpx2.InvalidURL:
+        url = httpx2.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise MaxwellError(f"{base_url!r} is not an HTTP address.", "Write it as http://HOST:PORT/v1.")
+    return url
+
+
 class ServerHttp:
     """Paths are relative to `base_url`. No reply times out: a slow machine may think for many minutes."""
 
     def __init__(self, base_url: str, api_key: str = "") -> None:
-        try:
-            self.url = httpx2.URL(base_url.strip().rstrip("/") + "/")
-        except httpx2.InvalidURL:
-            self.url = httpx2.URL()
-        if self.url.scheme not in ("http", "https") or not self.url.host:
-            raise MaxwellError(f"{base_url!r} is not an HTTP address.", "Write it as http://HOST:PORT/v1.")
-        self._api_key = api_key.strip()
-        if not (self._api_key.isascii() and self._api_key.isprintable()):
-            raise MaxwellError("The API key holds characters that no key has.", "Copy it again.")
+        self.url = _parsed(base_url)
+        self._keys_used: set[str] = set()
         self._name = str(self.url.copy_with(userinfo=b"")).rstrip("/")
         self._client = httpx2.AsyncClient(
-            headers={"Authorization": f"Bearer {self._api_key}"} if self._api_key else {},
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             # A proxy must not see loopback traffic. Giving a transport is what turns proxies off.
             transport=httpx2.AsyncHTTPTransport(
@@ -58,6 +79,23 @@ class ServerHttp:
             if self.url.host in _LOOPBACK
             else None,
         )
+        self.use_key(api_key)
+
+    def use_key(self, api_key: str) -> bool:
+        """From the next request on. True if that is a change."""
+        before = self._client.headers.get("Authorization")
+        if key := checked_key(api_key):
+            self._keys_used.add(key)
+            self._client.headers["Authorization"] = f"Bearer {key}"
+        else:
+            self._client.headers.pop("Authorization", None)
+        return self._client.headers.get("Authorization") != before
+
+    def without_keys(self, said: str) -> str:
+        """For the server's words, before they are shown or logged."""
+        for key in sorted(self._keys_used, key=len, reverse=True):
+            said = said.replace(key, "[key]")
+        return said
 
     @property
     def remote_host(self) -> str:
@@ -113,15 +151,14 @@ class ServerHttp:
     def _refusal(self, status: int, data: Any) -> MaxwellError:
         error = data.get("error", data) if isinstance(data, dict) else data
         details = error if isinstance(error, dict) else {"message": error}
-        message = " ".join(str(details.get("message") or error).split())
+        message = str(details.get("message") or error)
         if _OVERFLOW.search(f"{details.get('type')} {details.get('code')} {message}"):
             stated = re.search(r"maximum context length is (\d+)", message)
             return ContextOverflow(details.get("n_ctx") or (int(stated[1]) if stated else None))
-        if self._api_key:
-            message = message.replace(self._api_key, "[key]")
+        message = " ".join(self.without_keys(message).split())
         remedy = {
-            401: "Check the key in MAXWELL_API_KEY.",
-            403: "Check the key in MAXWELL_API_KEY.",
+            401: _CHECK_THE_KEY,
+            403: _CHECK_THE_KEY,
             404: "Check the model's name and the address, which usually ends in /v1.",
             429: "Wait a little and try again.",
             503: "Wait until it is ready and try again.",

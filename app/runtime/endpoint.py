@@ -1,6 +1,7 @@
 """A server that someone else runs: any OpenAI-compatible one, with more to offer if it is llama-server."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,13 +29,13 @@ class Endpoint:
     def __init__(
         self,
         settings: EndpointSettings,
-        api_key: str,
+        find_key: Callable[[], Awaitable[str]],
         folders: Folders,
         snapshots: SnapshotFolder | None,
         board: StatusBoard,
     ) -> None:
         self._settings = settings
-        self._api_key = api_key
+        self._find_key = find_key
         self._folders = folders
         self._snapshots = snapshots
         self._board = board
@@ -44,14 +45,20 @@ class Endpoint:
 
     async def connect(self) -> Connection:
         async with self._connecting:
-            if self.connected is None:
-                try:
-                    self.connected = await self._open()
-                except MaxwellError as error:
-                    self._show_failure(error)
-                    raise
-                where = f"At {self._http.url.host}" if self._http else ""
-                self._board.show(EngineStatus(state="ready", model=self.connected.info.name, detail=where))
+            try:
+                key = await self._find_key()
+                http = self._http = self._http or ServerHttp(self._settings.base_url)
+                # A llama-server that refused the old key will have passed for a plain server.
+                if http.use_key(key) and isinstance(self.connected, PlainConnection):
+                    self.connected = None
+                if self.connected is None:
+                    self.connected = await self._open(http)
+                    name = self.connected.info.name
+                    self._board.show(EngineStatus(state="ready", model=name, detail=f"At {http.url.host}"))
+            except MaxwellError as error:
+                self.connected = None
+                self._show_failure(error)
+                raise
             return self.connected
 
     async def recover(self, connection: Connection, error: Exception) -> bool:
@@ -71,8 +78,7 @@ class Endpoint:
     def _show_failure(self, error: MaxwellError) -> None:
         self._board.show(EngineStatus(state="failed", model=self._settings.model, detail=str(error)))
 
-    async def _open(self) -> Connection:
-        http = self._http = self._http or ServerHttp(self._settings.base_url, self._api_key)
+    async def _open(self, http: ServerHttp) -> Connection:
         model = self._settings.model or await _only_model(http)
         properties = await LlamaApi(http, model).properties()
         if properties is None:
@@ -92,7 +98,7 @@ async def _only_model(http: ServerHttp) -> str:
     rows = listing.get("data") if isinstance(listing, dict) else None
     names = [str(row.get("id")) for row in rows or () if isinstance(row, dict)]
     if len(names) != 1:
-        offered = f"It offers {', '.join(names[:10])}." if names else "It lists none."
+        offered = http.without_keys(f"It offers {', '.join(names[:10])}.") if names else "It lists none."
         raise MaxwellError(
             f"No model was named for this endpoint. {offered}", "Set MAXWELL_MODEL or endpoint.model."
         )

@@ -33,6 +33,8 @@ class Requests(QObject):
     """Make it the workspace."""
     ask_screen = Signal(str)
     """Capture the screen and offer to ask about it. The text, which may be empty, is the question."""
+    screen_closed = Signal()
+    """What `ask_screen` began is over: the overlay has closed, or could not open."""
     review = Signal()
     """Show what Max changed in his latest turn."""
     open_settings = Signal()

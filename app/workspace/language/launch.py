@@ -143,7 +143,9 @@ def _installation(program: Path, root: Path) -> list[Grant]:
     if not _is_outside(root, str(program)):
         return []
     target = real(program)
-    around = (each for each in target.parents if each.name == "node_modules" or (each / "pyvenv.cfg").is_file())
+    around = (
+        each for each in target.parents if each.name == "node_modules" or (each / "pyvenv.cfg").is_file()
+    )
     shown = {program.parent, next(around, target.parent)}
     return [Grant(kind="read", target=str(folder)) for folder in shown]
 

@@ -73,7 +73,9 @@ class LanguageServers:
             with suppress(TimeoutError, MaxwellError):
                 await self.refresh()
                 if service := self.service(path):
-                    async with asyncio.timeout(CHECK_SECONDS * (2 if service.status.state == "starting" else 1)):
+                    async with asyncio.timeout(
+                        CHECK_SECONDS * (2 if service.status.state == "starting" else 1)
+                    ):
                         return _told(await _brought(service, path, old, new))
         return ""
 
