@@ -8,6 +8,7 @@ from pathlib import Path
 
 from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
+from app.ui.dialogs import confirm
 from app.ui.editor import questions
 from app.ui.editor.area import EditorArea
 from app.ui.editor.document import Document
@@ -15,6 +16,7 @@ from app.ui.editor.documents import Documents
 from app.ui.editor.opener import Opener
 from app.ui.editor.page import Page, TextPage
 from app.ui.requests import Place
+from app.ui.widgets import short_path
 from app.ui.window import MainWindow
 from app.workspace.editing.disk import ChangedOnDisk
 
@@ -54,8 +56,8 @@ class Filing:
         if path == document.path:
             return await self.save(document)
         if await in_thread(path.exists):
-            lost = "What it holds now is lost."
-            if await questions.ask(self._window, f"Replace {path.name}?", lost, "Replace") != "yes":
+            words = f"Replace {path.name}?", short_path(path), "What it holds now is lost.", "Replace"
+            if not await confirm(self._window, *words, dangerous=True):
                 return False
         if (other := self._documents.find(path)) and other.dirty:
             raise MaxwellError(f"{path.name} is open, with unsaved changes.", "Save or close it first.")
@@ -114,9 +116,8 @@ class Filing:
         if not (isinstance(page, TextPage) and page.dirty and self._area.pages_of(page.document) == [page]):
             return True
         self._area.choose(page)
-        question, lost = f"Save the changes to {page.title}?", "They are lost if you do not."
-        answer = await questions.ask(self._window, question, lost, "Save", "Don't Save")
-        return answer == "no" or (answer == "yes" and await self.save(page.document))
+        answer = await questions.ask_to_save(self._window, page.title)
+        return answer == "discard" or (answer == "save" and await self.save(page.document))
 
     def _remove_all_at(self, path: Path) -> None:
         for page in self._area.pages():

@@ -3,42 +3,26 @@
 from pathlib import Path
 from typing import Literal
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QWidget
 
-from app.ui.dialogs import _answered, _file_dialog
-from app.ui.widgets import Line, button, column, row
+from app.ui.dialogs import _answered, _file_dialog, _question
+from app.ui.widgets import Line, button
 
-Answer = Literal["yes", "no", "cancel"]
-_NO = 2
+_DISCARD = 2
 
 
-async def ask(parent: QWidget, question: str, consequence: str, yes: str, no: str = "") -> Answer:
-    """Enter says yes only where there is also a way to say no. Otherwise it cancels."""
-    dialog = QDialog(parent)
-    dialog.setWindowTitle("Maxwell")
-    dialog.setAccessibleName(question)
-    layout = column(dialog, (22, 20, 22, 18))
-    layout.addWidget(Line(question, "strong"))
-    layout.addWidget(Line(consequence, "muted"))
-    layout.addSpacing(10)
-    buttons = row()
-    if no:
-        refuse = button(no)
-        refuse.clicked.connect(lambda: dialog.done(_NO))
-        buttons.addWidget(refuse)
-    cancel, agree = button("Cancel"), button(yes, "primary" if no else "danger")
-    cancel.clicked.connect(dialog.reject)
-    agree.clicked.connect(dialog.accept)
-    buttons.addStretch()
-    buttons.addWidget(cancel)
-    buttons.addWidget(agree)
-    layout.addLayout(buttons)
-    usual = agree if no else cancel
-    usual.setDefault(True)
-    usual.setFocus()
-    dialog.setFixedSize(460, layout.sizeHint().height())
+async def ask_to_save(parent: QWidget, name: str) -> Literal["save", "discard", "cancel"]:
+    save, discard = button("Save", "primary"), button("Don't Save")
+    dialog = _question(
+        parent, f"Save the changes to {name}?", [Line("They are lost if you do not.", "muted")], save
+    )
+    dialog.findChildren(QHBoxLayout)[-1].insertWidget(0, discard)
+    save.clicked.connect(dialog.accept)
+    discard.clicked.connect(lambda: dialog.done(_DISCARD))
+    save.setDefault(True)
+    save.setFocus()
     async with _answered(dialog) as accepted:
-        return "yes" if accepted else "no" if dialog.result() == _NO else "cancel"
+        return "save" if accepted else "discard" if dialog.result() == _DISCARD else "cancel"
 
 
 async def choose_to_open(parent: QWidget, start: Path) -> list[Path]:
