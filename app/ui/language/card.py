@@ -24,6 +24,7 @@ _MOST_PROBLEMS = 5
 _PADDING, _GAP, _ICON = 10, 7, 23
 _SCROLL_BAR = 12
 _EDGE = 8
+_FULL_LINE = 55
 
 
 def beside_line(line: QRect, size: QSize, room: QRect, *, above: bool) -> QPoint:
@@ -101,7 +102,9 @@ class Card(QFrame):
             if written := [block for block in run if isinstance(block, Paragraph | Table)]:
                 prose = Prose(self._theme)
                 prose.setAccessibleName("Documentation")
-                prose.set_blocks(written)
+                prose.set_blocks(
+                    [_rewrapped(each) if isinstance(each, Paragraph) else each for each in written]
+                )
                 yield prose
             elif listed := [block for block in run if isinstance(block, Code)]:
                 box, code = TextBox("Code"), "\n".join(block.text.strip("\n") for block in listed)
@@ -111,6 +114,16 @@ class Card(QFrame):
                 yield box
             elif 1 < count < len(runs):
                 yield rule()
+
+
+def _rewrapped(paragraph: Paragraph) -> Paragraph:
+    """Servers keep a comment's own line breaks, which would leave a narrow card ragged."""
+    spans, length = [], 0
+    for span in paragraph.spans:
+        is_break = span.text == "\n"
+        spans.append(span._replace(text=" ") if is_break and length >= _FULL_LINE else span)
+        length = 0 if is_break else length + len(span.text)
+    return paragraph._replace(spans=tuple(spans))
 
 
 def _wanted(box: TextBox, room: int) -> int:

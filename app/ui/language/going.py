@@ -1,11 +1,13 @@
 """Takes the user to a definition or a problem."""
 
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
 from app.ui.editor.documents import Documents
+from app.ui.editor.qt_text import characters
 from app.ui.editor.view import CodeView
 from app.ui.language.hover import NO_ANSWER, NO_SERVER, Hover
 from app.ui.language.link import Link, offset_in
@@ -15,7 +17,7 @@ from app.ui.requests import Place
 from app.ui.widgets import short_path
 from app.ui.window import MainWindow
 from app.workspace.language.connection import Unanswered
-from app.workspace.language.messages import Position, characters_in, path_of
+from app.workspace.language.messages import Position, path_of
 from app.workspace.text_files import as_shown, read_text_bytes
 
 _MOST_LISTED = 5000
@@ -31,16 +33,21 @@ class Going:
 
     def to_next_problem(self, view: CodeView, step: int) -> None:
         if mark := self._problems.beside(view.source, view.textCursor().position(), step):
-            view.select(start := mark.cursor.selectionStart(), start)
+            view.select(mark.start, mark.start)
             view.setFocus()
-            self._hover.show(view, self._problems.at(view.source, start))
+            self._hover.show(view, self._problems.at(view.source, mark.start))
         else:
             self._hover.show(view, markdown="No problems are known in this file.")
 
     async def to_listed_problem(self) -> None:
         entries = [
-            Entry(each.summary, (path, each.range.start), self._name(path, each.range.start), each.severity)
-            for _, (path, each) in zip(range(_MOST_LISTED), self._problems, strict=False)
+            Entry(
+                each.summary if each.severity == "error" else f"{each.severity.capitalize()}: {each.summary}",
+                (path, each.range.start),
+                "/".join(path.relative_to(self.root).parts[:-1]),
+                f"{path.name}:{each.range.start.line + 1}",
+            )
+            for path, each in islice(self._problems, _MOST_LISTED)
         ]
         if chosen := await pick(self._window, "Go to a problem" if entries else "No problems", entries):
             await self._open(*chosen)
@@ -79,5 +86,5 @@ class Going:
 def _column_on_disk(path: Path, position: Position) -> int:
     """If the file cannot be read, the editor will say why."""
     with suppress(MaxwellError, IndexError):
-        return characters_in(as_shown(read_text_bytes(path)).split("\n")[position.line], position.character)
+        return characters(as_shown(read_text_bytes(path)).split("\n")[position.line], position.character)
     return 0

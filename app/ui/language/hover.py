@@ -140,7 +140,7 @@ class Hover(QObject):
             return
         self._card = self._card or Card(window, window.theme, "Hover")
         if self._card.fill(problems, markdown, min(WIDEST, window.width() - 20)):
-            caret = area_of(view, min(offset, view.document().characterCount() - 1))
+            caret = area_of(view, offset)
             line = QRect(view.viewport().mapTo(window, caret.topLeft()), caret.size()).united(self._word)
             room = window.rect().adjusted(0, view.mapTo(window, QPoint()).y(), 0, 0)
             self._card.open_at(beside_line(line, self._card.size(), room, above=True))

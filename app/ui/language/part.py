@@ -63,7 +63,7 @@ class LanguagePart(Part, Watcher):
         self._area.current_changed.connect(self.status_changed)
         editor.documents.opened.connect(lambda _: self.status_changed())
         self.problems.changed.connect(self.status_changed)
-        window.requests.settings_changed.connect(lambda: self._servers and jobs.start(self._servers.refresh))
+        window.requests.settings_changed.connect(lambda: jobs.start(self._follow_settings))
 
     async def enter(self, session: Session) -> None:
         self._going.root = session.workspace
@@ -124,6 +124,10 @@ class LanguagePart(Part, Watcher):
         servers = agents.toolset.language_servers(root, await in_thread(lambda: agents.shell(root)))
         await servers.refresh()
         return servers
+
+    async def _follow_settings(self) -> None:
+        if self._servers is not None:
+            await self._servers_of(self._going.root)
 
     async def _restart(self) -> None:
         if self._servers is not None:

@@ -26,13 +26,16 @@ LOOKS: dict[Severity, tuple[str, Ink]] = {
 _GRAVITY = list(LOOKS)
 _WAVE_STEP = 3
 _LEAST_WIDTH = 7
+_WHOLE_LINE = 2**31
 
 
-@dataclass(frozen=True)
+@dataclass
 class Mark:
+    """The offsets of a problem, as far as its first line. Cursors would have Qt lay out every such line."""
+
     diagnostic: Diagnostic
-    cursor: QTextCursor
-    """It selects the place, as far as its first line, and moves with the text."""
+    start: int
+    end: int
 
 
 class Problems(QObject):
@@ -76,11 +79,11 @@ class Problems(QObject):
         if document not in self._marks:
             found = sorted(self._found[document.path], key=_place)
             self._marks[document] = document.revision, [_mark(document, each) for each in found]
+            document.text_document.contentsChange.connect(self._follow_edit)
         return self._marks[document][1]
 
     def at(self, document: Document, offset: int) -> list[Diagnostic]:
-        marks = self.marks(document)
-        return [m.diagnostic for m in marks if m.cursor.selectionStart() <= offset <= m.cursor.selectionEnd()]
+        return [mark.diagnostic for mark in self.marks(document) if mark.start <= offset <= mark.end]
 
     def beside(self, document: Document, offset: int, step: int) -> Mark | None:
         """The next one after the offset, or with -1 the one before. The text's ends join."""
@@ -107,18 +110,30 @@ class Problems(QObject):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for mark in sorted(shown, key=lambda each: -_GRAVITY.index(each.diagnostic.severity)):
                 painter.setPen(QPen(QColor(self._theme.ink(LOOKS[mark.diagnostic.severity][1])), 1.1))
-                for left, right, bottom in _stretches(view, mark.cursor):
+                for left, right, bottom in _stretches(view, mark):
                     steps = enumerate(range(left, right + 1, _WAVE_STEP))
                     painter.drawPolyline([QPointF(x, bottom + 0.3 - 1.8 * (step % 2)) for step, x in steps])
 
     def _forget(self, document: Document) -> None:
-        self._marks.pop(document, None)
+        if self._marks.pop(document, None):
+            document.text_document.contentsChange.disconnect(self._follow_edit)
+
+    def _follow_edit(self, at: int, removed: int, added: int) -> None:
+        """Until the server has caught up, marks move with their text."""
+
+        def moved(offset: int) -> int:
+            return offset + added - removed if offset >= at + removed else min(offset, at + added)
+
+        edited = self.sender()
+        for document, (_, marks) in self._marks.items():
+            for mark in marks if document.text_document is edited else ():
+                mark.start, mark.end = moved(mark.start), moved(mark.end)
 
 
 def area_of(view: CodeView, offset: int) -> QRect:
     """Where a cursor at that offset stands in the viewport."""
     cursor = QTextCursor(view.document())
-    cursor.setPosition(offset)
+    cursor.setPosition(min(offset, view.document().characterCount() - 1))
     return view.cursorRect(cursor)
 
 
@@ -127,21 +142,20 @@ def _place(diagnostic: Diagnostic) -> tuple[int, int]:
 
 
 def _start(mark: Mark) -> int:
-    return mark.cursor.selectionStart()
+    return mark.start
 
 
 def _mark(document: Document, diagnostic: Diagnostic) -> Mark:
-    cursor = QTextCursor(document.text_document)
-    cursor.setPosition(start := offset_in(document, diagnostic.range.start))
-    line_end = cursor.block().position() + cursor.block().length() - 1
-    end = min(max(offset_in(document, diagnostic.range.end), start), line_end)
-    cursor.setPosition(end, QTextCursor.MoveMode.KeepAnchor)
-    return Mark(diagnostic, cursor)
+    first, last = diagnostic.range.start, diagnostic.range.end
+    start = offset_in(document, first)
+    width = last.character - first.character if last.line == first.line else _WHOLE_LINE
+    block = document.text_document.findBlock(start)
+    return Mark(diagnostic, start, min(start + max(width, 0), block.position() + block.length() - 1))
 
 
-def _stretches(view: CodeView, cursor: QTextCursor) -> Iterator[tuple[int, int, int]]:
+def _stretches(view: CodeView, mark: Mark) -> Iterator[tuple[int, int, int]]:
     """The left, right and bottom of what shows of it on each row."""
-    start, end = area_of(view, cursor.selectionStart()), area_of(view, cursor.selectionEnd())
+    start, end = area_of(view, mark.start), area_of(view, mark.end)
     width, height = view.viewport().width(), view.viewport().height()
     for bottom in range(start.bottom(), min(end.bottom(), height) + 1, max(start.height(), 1)):
         left = start.left() if bottom == start.bottom() else 0

@@ -32,15 +32,6 @@ class Range(Message):
     end: Position
 
 
-def utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
-
-
-def characters_in(line: str, units: int) -> int:
-    """How many whole characters the line's first UTF-16 units hold."""
-    return len(line.encode("utf-16-le", "replace")[: 2 * max(units, 0)].decode("utf-16-le", "ignore"))
-
-
 def path_of(uri: str) -> Path | None:
     """None unless it names a file on this machine."""
     try:

@@ -14,7 +14,9 @@ from app.ui.language.offers import Offers
 from app.ui.language.problems import area_of
 from app.ui.picker import Picker
 from app.ui.requests import Place
+from tests.support.driving import results
 from tests.support.languages import INSTALLED, Scripted, span
+from tests.support.scripted import call
 from tests.ui.desk import buttons, text_in, until, visible
 
 Key, CONTROL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -220,6 +222,31 @@ async def test_with_no_server_there_is_a_hint_and_a_restart_finds_one(editing, m
         next(each for each in menu.actions() if "Restart" in each.text()).trigger()
         menu.close()
         await counted(desk, 1)
+
+
+async def test_closing_a_file_takes_its_problems_away(editing, scripted, project):
+    async with editing("BAD\n") as (desk, view):
+        await counted(desk, 1)
+        assert squiggled(view, 0, 0, 3)
+        desk.press(Key.Key_W, CONTROL)
+        await until(lambda: scripted.heard("textDocument/didClose") and not status(desk, "Problems"))
+        desk.window.requests.open_place.emit(Place(project / "a.py"))
+        await counted(desk, 1)
+
+
+async def test_maxs_edit_to_an_open_file_shows_there_and_goes_back_to_him(
+    editing, scripted, server, monkeypatch
+):
+    monkeypatch.setattr("app.workspace.language.servers.CHECK_SECONDS", 50)
+    server.script(call("edit", path="a.py", old_text="fine", new_text="BAD_new"), "I broke it.")
+    async with editing("fine\nBAD_old\n") as (desk, view):
+        await counted(desk, 1)
+        desk.editor.setFocus()
+        await desk.turn("go", "I broke it.")
+        await counted(desk, 2)
+        assert squiggled(view, 0, 0, 7)
+    (told,) = {result for request in server.requests for result in results(request)}
+    assert told.endswith("a new error:\nline 1: BAD_new is <b>wrong</b>")
 
 
 async def test_a_crash_is_told_and_the_window_goes_on(editing, scripted):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from app.workspace.language.connection import framed, read_message
 from app.workspace.language.introduced import introduced
-from app.workspace.language.messages import Diagnostic, as_markdown, characters_in, path_of
+from app.workspace.language.messages import Diagnostic, as_markdown, path_of
 from app.workspace.language.servers import _told
 from tests.support.languages import span
 
@@ -46,11 +46,6 @@ def test_a_path_survives_its_uri(name):
 @pytest.mark.parametrize("uri", ["jdt://contents/x", "file://host/share", "file:x", "file:///a%00", "//["])
 def test_other_uris_name_no_file(uri):
     assert path_of(uri) is None
-
-
-@given(st.text(), st.text())
-def test_units_become_characters(before, after):
-    assert characters_in(before + after, len(before.encode("utf-16-le")) // 2) == len(before)
 
 
 def test_plain_documentation_cannot_leave_its_fence():
