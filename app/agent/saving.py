@@ -7,6 +7,7 @@ from app.protocol.bus import Emitter
 from app.protocol.errors import MaxwellError
 from app.protocol.events import Choice
 from app.protocol.messages import Display
+from app.workspace.open_files import OpenFiles
 from app.workspace.workspace import Workspace
 
 _SAVE = Choice(key="allow", label="Save and go on")
@@ -38,3 +39,20 @@ class SaveOffer:
                 return remark
             self._declined = unsaved
         return f"\nThis ran without the unsaved changes in {', '.join(names)}.{remark}" if names else ""
+
+
+async def save_before_taking_back(approvals: ApprovalBroker, open_files: OpenFiles, emit: Emitter) -> None:
+    """Undo works on the disk, so what Max changed in unsaved text has to get there first. Raises if it does not."""
+    editor = open_files.editor
+    unsaved = editor.unsaved_paths() if editor else []
+    open_files.changed_by_max.intersection_update(unsaved)
+    if editor is None or not (paths := sorted(open_files.changed_by_max)):
+        return
+    display = Display(title="Save these files first?", body="\n".join(path.name for path in paths))
+    reason = "Max's changes to them are not saved yet. Your own changes there will stay."
+    answer = await approvals.ask(emit, reason, display, (_SAVE, DENY))
+    if answer is None or answer.choice == DENY:
+        raise MaxwellError(
+            "Nothing was changed.", "Undo in the editor takes back a change that is not saved."
+        )
+    await editor.save(paths)

@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from app.agent.saving import save_before_taking_back
 from app.core.agents import AgentBuilder
 from app.core.audience import Audience
 from app.core.session import Session
 from app.core.undo import READ_AGAIN, named, note_on
 from app.host.threads import in_thread, uninterrupted
-from app.protocol.bus import EventBus
+from app.protocol.bus import Emitter, EventBus
 from app.protocol.progress import Cancelled
 from app.store.database import Database
-from app.store.requests import requests_at
+from app.store.requests import requests_at, time_of_request
 from app.workspace.checkpoints.browsing import Browser, FileDiff, FileSummary, TurnSummary
 from app.workspace.checkpoints.decision import Decided, Decision, Scope
 from app.workspace.checkpoints.hunks import Hunk, Verdict
@@ -43,6 +44,7 @@ class Review:
 
     def __init__(self, agents: AgentBuilder, events: EventBus, database: Database, session: Session) -> None:
         self.workspace = session.workspace
+        self._agents, self._events = agents, events
         self._database = database
         self._session = session
         self._checkpoints = agents.checkpoints(session.workspace)
@@ -59,6 +61,13 @@ class Review:
         moments = [(each.turn.conversation, each.turn.time) for each in summaries]
         return list(map(ReviewedTurn, summaries, await requests_at(self._database, moments)))
 
+    async def turn_of(self, entry: int) -> int | None:
+        """The first turn of changes that answered the same request as this entry of the conversation."""
+        asked = await time_of_request(self._database, entry)
+        turns = [summary.turn for summary in await in_thread(self._browser.turns)]
+        own = (turn for turn in reversed(turns) if turn.conversation == self._session.conversation)
+        return next((turn.id for turn in own if asked is not None and turn.time >= asked), None)
+
     async def files(self, turn: int) -> list[FileSummary]:
         return await in_thread(lambda: self._browser.files(turn))
 
@@ -67,6 +76,8 @@ class Review:
 
     async def decide(self, scope: Scope, verdict: Verdict) -> Decided:
         """What would change a file is refused while Max is working."""
+        if verdict == "rejected":
+            await self._have_saved()
         async with self._changing:
             return await uninterrupted(self._decide(Decision(self._checkpoints, scope, verdict), verdict))
 
@@ -74,7 +85,7 @@ class Review:
         return await in_thread(lambda: checkpoint_at(self._checkpoints, turn, after))
 
     async def plan(self, end: Checkpoint) -> Journey:
-        self._session.require_idle()
+        await self._have_saved()
         return await in_thread(lambda: plan_journey(self._checkpoints, end))
 
     async def travel(self, journey: Journey, *, force: bool = False) -> Outcome:
@@ -85,6 +96,11 @@ class Review:
     def close(self) -> None:
         """Ends the reading that cancelled calls have left on their threads."""
         self._closed = True
+
+    async def _have_saved(self) -> None:
+        self._session.require_idle()
+        emit = Emitter(self._events, self._session.conversation)
+        await save_before_taking_back(self._agents.approvals, self._agents.open_files, emit)
 
     def _give_way(self) -> None:
         if self._closed:

@@ -148,11 +148,3 @@ class Revisions:
         wanted = await self.branches.mentions(PREFIX, names_in)
         await in_thread(lambda: agents.artifacts(conversation).keep_only(wanted))
         await agents.model.forget(conversation)
-        await in_thread(self._scrub_checkpoints)
-
-    def _scrub_checkpoints(self) -> None:
-        """Their store holds a command while it runs, and the bytes stay when its row goes."""
-        checkpoints = self._agents.checkpoints(self._conversation.workspace)
-        if checkpoints.store.folder.is_dir():
-            with checkpoints.open() as ledger:
-                ledger.db.execute("VACUUM")

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from app.agent.artifacts import clip
+from app.agent.saving import save_before_taking_back
 from app.core.agents import AgentBuilder
 from app.core.audience import Audience, readable
 from app.host.files import format_size
@@ -59,6 +60,10 @@ class Undo:
 
     async def carry_out(self) -> str:
         """Returns the report. If a file could not be changed it raises, and the same request tries that again."""
+        agents = self._agents
+        await save_before_taking_back(
+            agents.approvals, agents.open_files, Emitter(self._events, self._conversation)
+        )
         turn, uncertain = await in_thread(self._reversal.prepare)
         forced = uncertain if self._request.rest else await self._ask(uncertain)
         outcome = await uninterrupted(self._apply(turn, forced))

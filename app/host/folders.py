@@ -66,11 +66,11 @@ class Folders:
         return self.running / "conversations" / conversation
 
     def permissions(self, workspace: Path) -> Path:
-        return self.home / "permissions" / f"{_key(workspace)}.json"
+        return self.home / "permissions" / f"{workspace_digest(workspace)}.json"
 
     def scratch(self, workspace: Path) -> Path:
         """The private home and temporary folder of the workspace's sandboxed commands."""
-        return self.home / "scratch" / _key(workspace)[:12]
+        return self.home / "scratch" / workspace_digest(workspace)[:12]
 
     @property
     def engines(self) -> Path:
@@ -81,5 +81,5 @@ class Folders:
         return self.cache / "models"
 
 
-def _key(workspace: Path) -> str:
+def workspace_digest(workspace: Path) -> str:
     return hashlib.sha256(os.fsencode(workspace)).hexdigest()[:32]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from app.host.threads import in_thread
 from app.llm.chunks import Choice, Chunk, Counts, Timings
 from app.llm.dialect import Dialect, ReplyReader
 from app.llm.http import ServerHttp
@@ -87,8 +88,8 @@ class ChatClient:
             body["logit_bias"] = [[text, False] for text in opening.banned]
         return body
 
-    def estimate(self, request: Request) -> int:
-        text = json.dumps(self.prompt(without_images(request)), ensure_ascii=False)
+    async def estimate(self, request: Request) -> int:
+        text = await in_thread(lambda: json.dumps(self.prompt(without_images(request)), ensure_ascii=False))
         return estimate_tokens(len(text)) + sum(map(image_tokens, images_in(request.messages)))
 
     async def reply(self, request: Request, listen: Listener, extra: Mapping[str, object] = {}) -> Reply:
@@ -96,7 +97,7 @@ class ChatClient:
         options = {"max_tokens": request.max_tokens, "temperature": request.temperature}
         body = {
             **extra,
-            **self.prompt(request),
+            **await in_thread(lambda: self.prompt(request)),
             **{name: value for name, value in options.items() if value is not None},
             "stream": True,
             "stream_options": {"include_usage": True},

@@ -65,14 +65,14 @@ class PlainConnection:
         self.info = info
 
     async def count(self, request: Request) -> int:
-        return self._client.estimate(request)
+        return await self._client.estimate(request)
 
     async def reply(self, request: Request, listen: Listener) -> Reply:
         try:
             return await self._client.reply(request, listen)
         except ContextOverflow as overflow:
             # Most servers tell their real size only by refusing a request, and some not even then.
-            size = overflow.context_size or min(self.info.context_size, self._client.estimate(request))
+            size = overflow.context_size or min(self.info.context_size, await self._client.estimate(request))
             self.info = self.info.model_copy(update={"context_size": size})
             raise
         except Refused as refusal:

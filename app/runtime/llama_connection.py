@@ -57,7 +57,9 @@ class LlamaConnection:
 
     async def count(self, request: Request) -> int:
         if images_in(request.messages):
-            return await self._llama.count(self._client.prompt(request)) or self._client.estimate(request)
+            return await self._llama.count(self._client.prompt(request)) or await self._client.estimate(
+                request
+            )
         return len(await self._tokens(request))
 
     async def reply(self, request: Request, listen: Listener) -> Reply:

@@ -21,3 +21,15 @@ async def requests_at(database: Database, moments: Sequence[tuple[str, float]]) 
         return [db.execute(statement, moment).get for moment in moments]
 
     return await database.read(query)
+
+
+async def time_of_request(database: Database, entry: int) -> float | None:
+    """When the user sent their last message before this entry, in its conversation."""
+    statement = """
+        SELECT created FROM entries
+        WHERE conversation = (SELECT conversation FROM entries WHERE id = :entry) AND id <= :entry
+            AND body ->> 'kind' = 'user' AND NOT body ->> 'automatic'
+        ORDER BY id DESC LIMIT 1
+    """
+    moment: float | None = await database.read(lambda db: db.execute(statement, {"entry": entry}).get)
+    return moment

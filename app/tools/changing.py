@@ -92,7 +92,9 @@ class Change(FileTool[P]):
         open_files = self._workspace.open_files
         if plan.unsaved:
             assert plan.old is not None
-            return open_files.replace_unsaved(plan.path, plan.old, plan.new)
+            if landed := open_files.replace_unsaved(plan.path, plan.old, plan.new):
+                self._backups.note_unsaved(plan.path, plan.old, plan.new)
+            return landed
         if self._workspace.unsaved(plan.path) is not None or _contents(plan.path) != plan.old:
             return False
         self._backups.replace(plan.path, plan.new)

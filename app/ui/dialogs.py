@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 @asynccontextmanager
-async def _answered(dialog: QDialog) -> AsyncIterator[bool]:
+async def answered(dialog: QDialog) -> AsyncIterator[bool]:
     """Whether the user accepted. The dialog can be read inside the block, and is gone after it."""
     closed = asyncio.Event()
     dialog.finished.connect(lambda _: closed.set())
@@ -29,7 +29,7 @@ async def _answered(dialog: QDialog) -> AsyncIterator[bool]:
         dialog.deleteLater()
 
 
-def _question(parent: QWidget, question: str, body: Sequence[QWidget], agree: QPushButton) -> QDialog:
+def question_dialog(parent: QWidget, question: str, body: Sequence[QWidget], agree: QPushButton) -> QDialog:
     """Cancel is the default button."""
     dialog = QDialog(parent)
     dialog.setWindowTitle("Maxwell")
@@ -56,12 +56,12 @@ async def confirm(
 ) -> bool:
     """Esc declines. Enter agrees, unless it is `dangerous`."""
     agree = button(verb, "danger" if dangerous else "primary")
-    dialog = _question(parent, question, (Line(subject), Line(consequence, "muted")), agree)
+    dialog = question_dialog(parent, question, (Line(subject), Line(consequence, "muted")), agree)
     agree.clicked.connect(dialog.accept)
     if not dangerous:
         agree.setDefault(True)
         agree.setFocus()
-    async with _answered(dialog) as accepted:
+    async with answered(dialog) as accepted:
         return accepted
 
 
@@ -78,11 +78,13 @@ async def ask_name(
         field, agree = QLineEdit(name), button(verb, "primary")
         field.setAccessibleName("Name")
         field.setSelection(0, len(name.rpartition(".")[0] or name))
-        dialog = _question(parent, question, (field, *([Line(problem, "removed")] if problem else [])), agree)
+        dialog = question_dialog(
+            parent, question, (field, *([Line(problem, "removed")] if problem else [])), agree
+        )
         agree.clicked.connect(dialog.accept)
         agree.setDefault(True)
         field.setFocus()
-        async with _answered(dialog) as accepted:
+        async with answered(dialog) as accepted:
             name = field.text()
         try:
             return await use(name) if accepted else None
@@ -90,7 +92,7 @@ async def ask_name(
             problem = str(error)
 
 
-def _file_dialog(parent: QWidget, title: str, start: Path) -> QFileDialog:
+def file_dialog(parent: QWidget, title: str, start: Path) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(start))
     # Where the system has no dialog, Qt's own stands in, and its black arrows vanish in the dark theme.
     for name, icon in (("backButton", "back"), ("forwardButton", "folded"), ("toParentButton", "send")):
@@ -100,15 +102,15 @@ def _file_dialog(parent: QWidget, title: str, start: Path) -> QFileDialog:
 
 
 async def choose_folder(parent: QWidget, start: Path) -> Path | None:
-    dialog = _file_dialog(parent, "Open Folder", start)
+    dialog = file_dialog(parent, "Open Folder", start)
     dialog.setFileMode(QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    async with _answered(dialog) as accepted:
+    async with answered(dialog) as accepted:
         return Path(dialog.selectedFiles()[0]) if accepted else None
 
 
 async def choose_files(parent: QWidget, start: Path) -> list[Path]:
-    dialog = _file_dialog(parent, "Attach Files", start)
+    dialog = file_dialog(parent, "Attach Files", start)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
-    async with _answered(dialog) as accepted:
+    async with answered(dialog) as accepted:
         return [Path(name) for name in dialog.selectedFiles()] if accepted else []

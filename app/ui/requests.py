@@ -35,8 +35,8 @@ class Requests(QObject):
     """Capture the screen and offer to ask about it. The text, which may be empty, is the question."""
     screen_closed = Signal()
     """What `ask_screen` began is over: the overlay has closed, or could not open."""
-    review = Signal()
-    """Show what Max changed in his latest turn."""
+    review = Signal(object)
+    """Show what Max changed in the turn that the entry with this id is of; with None, in his latest."""
     open_settings = Signal()
     settings_changed = Signal()
     """`Maxwell.settings` is another now."""

@@ -107,7 +107,7 @@ class MainWindow(QMainWindow):
         rail = Rail(self.theme)
         for icon, dock in zip(("files", "search", "conversations"), self.side_docks, strict=True):
             rail.add_dock(icon, dock)
-        rail.add("review", "Review changes", self.requests.review.emit)
+        rail.add("review", "Review changes", lambda: self.requests.review.emit(None))
         rail.add_gap()
         rail.add_dock("chat", self.chat_dock)
         rail.add_dock("terminal", self.terminal_dock)

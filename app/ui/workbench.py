@@ -17,6 +17,7 @@ from app.ui.chat.part import ChatPart
 from app.ui.conversations.part import ConversationsPart
 from app.ui.editor.part import EditorPart
 from app.ui.files.part import FilesPart
+from app.ui.ghost.part import GhostPart
 from app.ui.jobs import Jobs, describe
 from app.ui.language.part import LanguagePart
 from app.ui.palette import Palette
@@ -86,6 +87,7 @@ class Workbench:
             editor,
             LanguagePart(stage, editor),
             AssistPart(stage, editor),
+            GhostPart(stage, editor),
             FilesPart(stage, editor),
             SearchPart(stage, editor),
             TerminalPart(stage),

@@ -46,6 +46,8 @@ class OpenFiles:
     def __init__(self) -> None:
         self.editor: Editor | None = None
         """For use on the event loop."""
+        self.changed_by_max: set[Path] = set()
+        """Files whose unsaved text he has changed at some time."""
         self._loop: asyncio.AbstractEventLoop | None = None
 
     @contextmanager
@@ -72,6 +74,7 @@ class OpenFiles:
         def swap(editor: Editor) -> bool:
             if current := editor.unsaved(path) == old:
                 editor.adopt(path, new, on_disk=False)
+                self.changed_by_max.add(path)
             return current
 
         return bool(self._ask(swap))

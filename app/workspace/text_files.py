@@ -7,7 +7,7 @@ from typing import Protocol
 from app.host.files import explain, format_size
 from app.protocol.errors import MaxwellError
 from app.workspace.checkpoints.ledger import Checkpoints
-from app.workspace.checkpoints.writing import replace_file
+from app.workspace.checkpoints.writing import record_unsaved, replace_file
 
 SIZE_LIMIT = 10_000_000
 
@@ -44,6 +44,9 @@ class Writer(Protocol):
 
     def replace(self, path: Path, data: bytes, mode: int | None = None) -> None: ...
 
+    def note_unsaved(self, path: Path, old: bytes, new: bytes) -> None:
+        """The file's text in the user's editor has been changed, and the disk has not."""
+
 
 class Backups:
     """The file tools' way into the workspace's checkpoints."""
@@ -59,3 +62,6 @@ class Backups:
         except OSError as error:
             raise explain(error, path) from error
         replace_file(self._checkpoints, path, data, mode)
+
+    def note_unsaved(self, path: Path, old: bytes, new: bytes) -> None:
+        record_unsaved(self._checkpoints, path, old, new)

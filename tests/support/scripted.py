@@ -4,6 +4,7 @@ import itertools
 import json
 import select
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +29,8 @@ class Say:
     drop: bool = False
     """Close the connection instead of finishing."""
     prompt_tokens: int | None = None
+    pause: float = 0
+    """Seconds from one piece to the next."""
 
 
 @dataclass
@@ -156,7 +159,9 @@ class _Handler(BaseHTTPRequestHandler):
                 *({"index": index, "function": {"arguments": piece}} for piece in _pieces(text)),
             ]
             deltas += [{"tool_calls": [fragment]} for fragment in fragments]
-        for delta in deltas:
+        began = time.monotonic()
+        for number, delta in enumerate(deltas):
+            time.sleep(max(began + number * reply.pause - time.monotonic(), 0))
             self._event({"choices": [{"index": 0, "delta": delta, "finish_reason": None}]})
         self._hold(reply.wait_after)
         if reply.drop:

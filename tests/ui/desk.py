@@ -108,10 +108,10 @@ class Desk:
         click((await until(lambda: buttons(within or self.window, name)))[-1])
 
     async def sees(self, text):
-        await until(lambda: text in text_in(self.window))
+        await until(lambda: text in text_in(self.window) and self.chat.transcript.is_settled)
 
     async def idle(self):
-        await until(lambda: not buttons(self.window, "Stop"))
+        await until(lambda: not buttons(self.window, "Stop") and self.chat.transcript.is_settled)
 
     async def turn(self, text, answer):
         self.send(text)

@@ -6,7 +6,7 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLabel, QWidget
 
-from app.ui.dialogs import _answered, _file_dialog
+from app.ui.dialogs import answered, file_dialog
 from app.ui.widgets import Line, button, column, row, styled
 
 _WIDTH = 480
@@ -48,15 +48,15 @@ async def confirm_deletion(
     dialog.setFixedSize(_WIDTH, layout.totalHeightForWidth(_WIDTH))
     cancel.setDefault(True)
     cancel.setFocus()
-    async with _answered(dialog) as accepted:
+    async with answered(dialog) as accepted:
         return None if not accepted else "onward" if onward.isChecked() else "turn"
 
 
 async def choose_export_file(parent: QWidget, suggested: Path) -> Path | None:
-    dialog = _file_dialog(parent, "Export Conversation", suggested.parent)
+    dialog = file_dialog(parent, "Export Conversation", suggested.parent)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilter(_FILTERS[suggested.suffix])
     dialog.setDefaultSuffix(suggested.suffix)
     dialog.selectFile(suggested.name)
-    async with _answered(dialog) as accepted:
+    async with answered(dialog) as accepted:
         return Path(dialog.selectedFiles()[0]) if accepted else None

@@ -57,8 +57,10 @@ class MessageActions:
                 self._jobs.start(partial(self._open, wish))
             case Act("copy", item):
                 QGuiApplication.clipboard().setText(text_of(item))
-            case Act("review"):
-                self._window.requests.review.emit()
+            case Act("review", item):
+                self._window.requests.review.emit(
+                    next((each.entry for each in walk([item]) if each.entry), None)
+                )
             case Act():
                 self._jobs.start(partial(self._revise, wish))
 

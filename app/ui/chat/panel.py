@@ -1,6 +1,7 @@
 """Arranges the chat: transcript or welcome, problems, questions and the composer."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -8,39 +9,37 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractSlider, QStackedWidget, QWidget
 
 from app.ui.banner import Banner
-from app.ui.chat.approval import ApprovalCard
+from app.ui.chat.column import COLUMN_WIDTH, SIDE_MARGIN
 from app.ui.chat.composer import Composer
 from app.ui.chat.items import Item
 from app.ui.chat.message_box import is_attachable
-from app.ui.chat.row_list import COLUMN_WIDTH, SIDE_MARGIN
-from app.ui.chat.transcript import Transcript
 from app.ui.chat.welcome import Welcome
 from app.ui.theme import Theme
 from app.ui.widgets import column, discard, row, rule
 
 if TYPE_CHECKING:
     from app.protocol.events import ApprovalRequested
+    from app.ui.chat.approval import ApprovalCard
+    from app.ui.chat.transcript import Transcript
 
 
 class ChatPanel(QWidget):
     answered = Signal(str, str, str)
     """As `ApprovalCard.answered`."""
+    asked = Signal()
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
         self.approval: ApprovalCard | None = None
         self.welcome = Welcome(theme)
-        self.transcript = Transcript(theme)
         self.notices = Banner(theme, "warning")
         self.banner = Banner(theme, "error")
         self.composer = Composer(theme)
-        self.transcript.left.connect(self.composer.setFocus)
         self.welcome.suggested.connect(self._suggest)
 
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self.transcript)
 
         foot = QWidget()
         foot.setMaximumWidth(COLUMN_WIDTH)
@@ -61,6 +60,17 @@ class ChatPanel(QWidget):
         self.setAccessibleName("Chat")
         self.setFocusProxy(self.composer)
 
+    @cached_property
+    def transcript(self) -> "Transcript":
+        """Made late, since the first frame has no message to show."""
+        from app.ui.chat.transcript import Transcript
+
+        made = Transcript(self._theme)
+        made.left.connect(self.composer.setFocus)
+        self._pages.addWidget(made)
+        self._put_before_composer(made)
+        return made
+
     def set_items(self, items: Sequence[Item]) -> None:
         self.transcript.set_items(items)
         self._pages.setCurrentWidget(self.transcript if items else self.welcome)
@@ -75,15 +85,18 @@ class ChatPanel(QWidget):
             discard(self.approval)
             self.approval = None
         if request is not None:
+            from app.ui.chat.approval import ApprovalCard
+
             self.approval = ApprovalCard(self._theme, request)
             self.approval.answered.connect(self.answered)
+            self.asked.emit()
             self._foot.insertWidget(self._foot.indexOf(self.composer), self.approval)
             self._put_before_composer(self.approval)
 
     def _put_before_composer(self, card: QWidget) -> None:
         """Shift+Tab from the composer then reaches the choice that declines first."""
         tab = Qt.FocusPolicy.TabFocus.value
-        stops = [child for child in card.findChildren(QWidget) if child.focusPolicy().value & tab]
+        stops = [child for child in (card, *card.findChildren(QWidget)) if child.focusPolicy().value & tab]
         previous = self.composer.editor.previousInFocusChain()
         for stop in (*stops, self.composer.editor):
             if previous is not None:

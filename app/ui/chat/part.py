@@ -44,6 +44,7 @@ class ChatPart(Part):
         add("&Chat", 80, "Scroll &Up", lambda: panel.scroll_page(up=True), "Alt+PgUp")
         add("&Chat", 80, "Scroll &Down", lambda: panel.scroll_page(up=False), "Alt+PgDown")
 
+        panel.asked.connect(window.chat_dock.show)
         window.requests.quote.connect(self._quote)
         window.requests.show_message.connect(lambda *where: jobs.start(partial(self._show_message, *where)))
         self.presenter.running_changed.connect(stop.setEnabled)

@@ -10,14 +10,13 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
+from app.ui.chat.column import COLUMN_WIDTH, SIDE_MARGIN
 from app.ui.chat.items import Item, walk
 from app.ui.chat.row import Row
 from app.ui.chat.rows import make_row
 from app.ui.theme import Theme
 from app.ui.widgets import IconButton, discard
 
-COLUMN_WIDTH = 820
-SIDE_MARGIN = 16
 INSET = 10
 NESTING = 18
 CARD_PADDING = 8

@@ -6,9 +6,10 @@ from typing import Any
 from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen
 
+from app.ui.chat.column import COLUMN_WIDTH, SIDE_MARGIN
 from app.ui.chat.items import GroupItem, Item, ReplyItem
 from app.ui.chat.row import Row
-from app.ui.chat.row_list import CARD_PADDING, COLUMN_WIDTH, INSET, NESTING, SIDE_MARGIN, RowList
+from app.ui.chat.row_list import CARD_PADDING, INSET, NESTING, RowList
 from app.ui.chat.verbs import text_of
 from app.ui.theme import Theme
 

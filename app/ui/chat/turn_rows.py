@@ -69,7 +69,7 @@ class GroupRow(Row[GroupItem]):
         self._heading.content.addWidget(self._summary, 1)
         self._heading.clicked.connect(self.toggle)
         self._review = button("Review", "link")
-        self._review.setToolTip(plain_tip("Opens the review at Max's latest changes"))
+        self._review.setToolTip(plain_tip("Accept or reject this turn's changes"))
         self._review.clicked.connect(lambda: self.wished.emit(Act("review", item)))
         layout = row(self, (2, 0, 0, 0) if item.depth else (10, 7, 6, 7), 4)
         layout.addWidget(self._heading, 1)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QToolButton, QWidg
 
 from app.ui.actions import keys_for
 from app.ui.theme import Theme
-from app.ui.widgets import IconButton, Line, button, row, styled
+from app.ui.widgets import IconButton, Line, Switch, button, row, styled
 from app.workspace.editing.searching import Search
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -119,10 +119,6 @@ class FindBar(QFrame):
 
     def _add_switch(self, face: str, name: str, letter: str) -> None:
         keys = keys_for(f"Alt+{letter}", mac=f"Ctrl+Alt+{letter}")
-        self._switches[keys] = switch = styled(QToolButton(), "editor_switch")
-        switch.setText(face)
-        switch.setCheckable(True)
-        switch.setFixedSize(26, 24)
-        switch.setAccessibleName(name)
-        switch.setToolTip(f"{name} ({QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)})")
+        shown = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
+        self._switches[keys] = switch = Switch(face, name, shown)
         switch.toggled.connect(self.search_changed)

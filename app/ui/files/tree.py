@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import (
     QDir,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     QPoint,
@@ -106,7 +107,8 @@ class FileTree(QTreeView):
     def select(self, path: Path) -> None:
         if self._root is not None and path.is_relative_to(self._root) and path != self._root:
             index = self._shown.mapFromSource(self._files.index(str(path)))
-            self.setCurrentIndex(index)
+            # Left to itself, the view would add to the selection while Ctrl is down, as it is for Ctrl+Tab.
+            self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
             self.scrollTo(index)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -9,9 +9,9 @@ from app.protocol.errors import MaxwellError
 from app.ui.jobs import Action, Jobs
 from app.ui.review.entries import EntryList
 from app.ui.review.hunk_bar import small_button
-from app.ui.review.wording import Entry, counted, not_covered, shown
+from app.ui.review.wording import Entry, not_covered, shown
 from app.ui.theme import Theme
-from app.ui.widgets import IconButton, Line, button, column, row, styled
+from app.ui.widgets import IconButton, Line, button, column, counted, row, styled
 from app.workspace.checkpoints.journey import Journey
 from app.workspace.checkpoints.states import Change
 

@@ -12,9 +12,8 @@ from app.core.session import Session
 from app.ui.actions import MenuName
 from app.ui.jobs import Jobs
 from app.ui.review.watch import Preference, TurnWatch, latest, latest_unreviewed
-from app.ui.review.wording import counted
 from app.ui.stage import Part, Stage
-from app.ui.widgets import button, discard
+from app.ui.widgets import button, counted, discard
 
 if TYPE_CHECKING:
     from app.ui.review.presenter import Presenter
@@ -46,6 +45,7 @@ class ReviewPart(Part):
         self._window = window = stage.window
         self._entered = AsyncExitStack()
         self._build: Callable[[], Presenter] | None = None
+        self._review: Review | None = None
         self._presenter: Presenter | None = None
         self._actions: list[QAction] = []
 
@@ -56,11 +56,11 @@ class ReviewPart(Part):
         window.status_items.add(self._item)
         self._item.hide()
         window.commands.add("&View", 10, "&Review Changes", self._toggle, "Ctrl+Shift+G")
-        window.requests.review.connect(lambda: self._show(start_at=latest))
+        window.requests.review.connect(lambda entry: stage.jobs.start(partial(self._show_turn_of, entry)))
 
     async def enter(self, session: Session) -> None:
         maxwell = self._stage.maxwell
-        review = Review(maxwell.agents, maxwell.events, maxwell.database, session)
+        review = self._review = Review(maxwell.agents, maxwell.events, maxwell.database, session)
         # During a run, the turn is cut into hunks only for somebody who is looking.
         watch = TurnWatch(review, maxwell.events, lambda: self._is_shown() or not session.busy)
         watch.read.connect(partial(self._count, watch))
@@ -72,7 +72,7 @@ class ReviewPart(Part):
         self._build = partial(self._make_presenter, session, review, watch, jobs)
 
     async def leave(self) -> None:
-        self._build = None
+        self._build = self._review = None
         await self._entered.aclose()
         self._item.hide()
         if self._is_shown():
@@ -95,6 +95,10 @@ class ReviewPart(Part):
             self._window.return_to_editor()
         else:
             self._show()
+
+    async def _show_turn_of(self, entry: int | None) -> None:
+        wanted = await self._review.turn_of(entry) if self._review and entry else None
+        self._show(lambda turns: next((turn for turn in turns if turn.id == wanted), latest(turns)))
 
     def _show(self, start_at: Preference | None = None) -> None:
         if self._build is None:

@@ -6,7 +6,8 @@ from functools import partial
 from app.core.review import Review, ReviewedTurn
 from app.ui.jobs import Action
 from app.ui.review.page import ReviewPage
-from app.ui.review.wording import counted, reasons, request_of
+from app.ui.review.wording import reasons, request_of
+from app.ui.widgets import counted
 from app.workspace.checkpoints.journey import Checkpoint, Journey
 
 

@@ -10,6 +10,7 @@ from app.core.undo import named
 from app.host.files import format_size
 from app.ui.chat.listing import reveal
 from app.ui.theme import Ink
+from app.ui.widgets import counted
 from app.workspace.checkpoints.browsing import FileSummary, Section, Side, TurnSummary
 from app.workspace.checkpoints.hunks import Hunk, Tally
 from app.workspace.checkpoints.restore import Left
@@ -34,10 +35,6 @@ class Entry(NamedTuple):
     def spoken(self) -> str:
         counts = f"{self.added} added, {self.removed} removed" if self.added or self.removed else ""
         return ", ".join(filter(None, (self.title, self.detail, counts, self.status)))
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def shown(name: str) -> str:

@@ -60,7 +60,7 @@ class TerminalPart(Part):
         find = within(
             20, "&Find…", lambda panel: panel.run(panel.errands.find), keys_for("Ctrl+Shift+R", mac="Ctrl+F")
         )
-        link = within(20, "&Open Link…", lambda panel: panel.run(panel.errands.choose_link), "Ctrl+Shift+O")
+        link = within(20, "&Open Link…", lambda panel: panel.run(panel.errands.choose_link), "Ctrl+Shift+J")
         copy = within(
             30,
             "&Copy",

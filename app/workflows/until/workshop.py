@@ -80,6 +80,9 @@ class CopyWrites:
             raise explain(error, path) from error
         self.written.add(name)
 
+    def note_unsaved(self, path: Path, old: bytes, new: bytes) -> None:
+        """No editor has the copy open."""
+
 
 class NoCheckpoints:
     @asynccontextmanager

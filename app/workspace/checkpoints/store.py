@@ -183,6 +183,8 @@ class Store:
         # A rollback journal, because a write-ahead log would have every saved file written twice.
         db.pragma("journal_mode", "truncate")
         db.pragma("synchronous", "full")
+        # It holds a command while that runs, and deleting a message must leave no copy of one.
+        db.pragma("secure_delete", True)
         if version < FORMAT:
             with transaction(db):
                 for step in _FORMATS[version:]:

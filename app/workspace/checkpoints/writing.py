@@ -10,18 +10,33 @@ from app.workspace.checkpoints.calls import Call
 from app.workspace.checkpoints.ledger import Checkpoints, Ledger, missing_folders
 from app.workspace.checkpoints.states import ABSENT, Change, State, name_of, read_state
 
+_USUAL_MODE = 0o644
+
 
 def replace_file(checkpoints: Checkpoints, path: Path, data: bytes, mode: int | None = None) -> None:
     """The change goes to the call that claimed the path. Without one, it is a turn of its own."""
     path, root = path.resolve(), checkpoints.root
     with checkpoints.open() as ledger:
-        name, now = name_of(path, root), time.time_ns()
-        claimants = (call for call in reversed(ledger.calls.all()) if name in ledger.calls.claims(call))
-        call = next(claimants, Call("", "", uuid.uuid4().hex, None, now, now))
+        name = name_of(path, root)
+        call = _claimant(ledger, name)
         if path.exists():
             _replace(ledger, call, path, name, data, mode)
         else:
             _create(ledger, call, path, root, data, mode)
+
+
+def record_unsaved(checkpoints: Checkpoints, path: Path, old: bytes, new: bytes) -> None:
+    """A change to a file's text in an editor. It can be reviewed at once, and taken back once it is saved."""
+    with checkpoints.open() as ledger, ledger.transaction():
+        name, mode = name_of(path, checkpoints.root), read_state(path, lambda _: "").mode or _USUAL_MODE
+        before, after = (State("file", mode, ledger.contents.keep(data)) for data in (old, new))
+        ledger.record(_claimant(ledger, name), Change(name, before, after))
+
+
+def _claimant(ledger: Ledger, name: str) -> Call:
+    claimants = (call for call in reversed(ledger.calls.all()) if name in ledger.calls.claims(call))
+    now = time.time_ns()
+    return next(claimants, Call("", "", uuid.uuid4().hex, None, now, now))
 
 
 def _replace(ledger: Ledger, call: Call, path: Path, name: str, data: bytes, mode: int | None) -> None:

@@ -1,8 +1,6 @@
 """Which tabs and splits a folder had open, and where the cursors were."""
 
-import hashlib
 import json
-import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from app.host.files import explain, write_atomically
+from app.host.folders import workspace_digest
 
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -62,4 +61,4 @@ class Arrangements:
             raise explain(error, self._path(workspace)) from error
 
     def _path(self, workspace: Path) -> Path:
-        return self._folder / f"{hashlib.sha256(os.fsencode(workspace)).hexdigest()[:32]}.json"
+        return self._folder / f"{workspace_digest(workspace)}.json"

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 from tests.support.driving import results
 from tests.support.scripted import call
-from tests.ui.desk import until
+from tests.ui.desk import buttons, until
 
 CODE = "def area(r):\r\n    return 3 * r\r\n"
 
@@ -120,3 +120,16 @@ async def test_saving_is_offered_before_a_command_and_not_again_for_the_same_tex
         await desk.sees("Fresh.")
         await until(lambda: not view.source.dirty)
         assert results(chats(server).requests[-1])[-1].startswith("# never saved")
+
+
+async def test_undo_takes_back_his_edit_of_unsaved_text_and_keeps_the_users(opened, server, project):
+    server.script(call("edit", path="shape.py", old_text="3 * r", new_text="4 * r"), "Mended.")
+    async with opened() as desk:
+        view = await with_unsaved(desk, project)
+        await desk.turn("Fix it.", "Mended.")
+        await until(lambda: buttons(desk.window, "Changes to review"))
+        desk.send("/undo")
+        await desk.click("Save and go on")
+        await desk.sees("Undid")
+        assert (project / "shape.py").read_bytes() == b"# never saved\r\n" + CODE.encode()
+        await until(lambda: "3 * r" in view.source.text())

@@ -25,7 +25,7 @@ def bench(project, folders):
 
 
 async def review(desk):
-    desk.window.requests.review.emit()
+    desk.window.requests.review.emit(None)
     page = await until(lambda: desk.window.findChild(ReviewPage))
     await until(lambda: not page.loading.isVisible())
     return page
@@ -190,3 +190,15 @@ async def test_another_folder_has_its_own_turns_and_the_same_keys(
         await review(desk)
         desk.type("r")
         await until(lambda: picture(other) == {})
+
+
+async def test_the_review_link_of_an_earlier_turn_opens_that_turn(opened, server):
+    server.script(call("write", path="one.txt", content="1"), "First.")
+    server.script(call("write", path="two.txt", content="2"), "Second.")
+    async with opened() as desk:
+        await desk.turn("one", "First.")
+        await desk.turn("two", "Second.")
+        links = await until(lambda: len(found := buttons(desk.chat, "Review")) == 2 and found)
+        min(links, key=lambda link: link.mapTo(desk.window, link.pos()).y()).click()
+        page = await until(lambda: desk.window.findChild(ReviewPage))
+        await until(lambda: page.path.text() == "one.txt")
