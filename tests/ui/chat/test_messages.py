@@ -64,6 +64,7 @@ async def test_calls_fold_to_a_summary_that_is_the_same_after_reloading(opened, 
         assert not buttons(desk.chat, "Review")
         ending.set()
         await desk.click("Review", desk.chat)
+        await until(lambda: desk.window.centre.currentIndex() > 0)
         assert len(reviews) == 1
         assert summary in desk.transcript
         assert "printed" not in desk.transcript

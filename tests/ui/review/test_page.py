@@ -134,7 +134,7 @@ async def test_a_return_asks_first_and_can_be_taken_back(opened, bench, project)
         await desk.click("Change the files")
         await desk.sees("This turn is undone.")
         assert picture(project) == before
-        assert not buttons(page, "Reject hunk")
+        await until(lambda: not buttons(page, "Reject hunk"))
         await desk.click("Take back the return")
         await desk.sees("This brings back 2 turns")
         await desk.click("Change the files")
