@@ -21,6 +21,8 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Tests never look for a release: they use the engine that they are given, or build one.
 os.environ.setdefault("MAXWELL_ENGINE", "build")
 os.environ["MAXWELL_CACHE"] = str(Folders.from_environment().cache)
+# Otherwise every edit in a test would start whichever language server is installed.
+os.environ["MAXWELL_LANGUAGE_PATH"] = ""
 # A shell starts a background job with interrupts ignored, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -57,7 +57,7 @@ class Maxwell:
         self.database = Database(folders.database)
         self._log = ConversationLog(self.database)
         self._titles = Titles(self.tiers.fast, self._log, self.events)
-        self._toolset = Toolset(lambda: self.settings)
+        self._toolset = Toolset(lambda: self.settings, folders)
         self.agents = AgentBuilder(
             folders, lambda: self.settings, self.tiers.smart, self._log, self.approvals, self._toolset, today
         )

@@ -42,7 +42,7 @@ class Toolset:
     """Holds what the tools of all conversations share."""
 
     settings: Callable[[], Settings]
-    folders: Folders = field(default_factory=Folders.from_environment)
+    folders: Folders
     background: Background = field(default_factory=Background)
     searches: SearchCache = field(default_factory=SearchCache)
     _languages: dict[Path, LanguageServers] = field(default_factory=dict)

@@ -12,6 +12,7 @@ import threading
 import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Self
 
@@ -19,6 +20,8 @@ import psutil
 
 if sys.platform == "win32":
     from app.host.windows_job import Job
+else:
+    import fcntl
 
 _SECRET_VARIABLES = ("MAXWELL_API_KEY", "MAXWELL_FAST_API_KEY", "MAXWELL_SERVER_KEY")
 _TAG_VARIABLE = "MAXWELL_PROCESS_TAG"
@@ -59,6 +62,27 @@ class Child:
 
         Without `output`, read it from `chunks` or `lines`.
         """
+        self._start(
+            command,
+            cwd,
+            env,
+            withheld,
+            None,
+            subprocess.PIPE if output is None else output,
+            subprocess.STDOUT,
+        )
+
+    def _start(
+        self,
+        command: Sequence[str | Path],
+        cwd: Path | None,
+        env: Mapping[str, str] | None,
+        withheld: Collection[str],
+        stdin: int | None,
+        stdout: int | IO[bytes],
+        stderr: int,
+    ) -> None:
+        """`stdin` is a descriptor, which stays the caller's to close."""
         self.tag = uuid.uuid4().hex
         self._ending = threading.Lock()
         self._ended = False
@@ -67,31 +91,27 @@ class Child:
         if program is None:
             raise FileNotFoundError(errno.ENOENT, "No such program", str(command[0]))
         arguments = [str(Path(program).absolute()), *map(str, command[1:])]
-        stdout = subprocess.PIPE if output is None else output
+        start = partial(subprocess.Popen, cwd=cwd, env=environment, stdout=stdout, stderr=stderr)
+        self._process: subprocess.Popen[bytes]
         if sys.platform == "win32":
             self._job = Job()
             # Suspended until it is in the job, or its first children could escape.
-            self._process = subprocess.Popen(
-                arguments,
-                cwd=cwd,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=subprocess.STDOUT,
-                creationflags=subprocess.CREATE_NO_WINDOW | _CREATE_SUSPENDED,
+            flags = subprocess.CREATE_NO_WINDOW | _CREATE_SUSPENDED
+            self._process = start(
+                arguments, stdin=subprocess.DEVNULL if stdin is None else stdin, creationflags=flags
             )
             self._job.add(self.pid)
             psutil.Process(self.pid).resume()
         else:
-            self._process = subprocess.Popen(
-                ["/bin/sh", "-c", _LIFELINE, "maxwell", *arguments],
-                cwd=cwd,
-                env=environment,
-                stdin=subprocess.PIPE,
-                stdout=stdout,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+            # The lifeline takes standard input and descriptor 3, so the real input is put in place after that.
+            passed = [] if stdin is None else [fcntl.fcntl(stdin, fcntl.F_DUPFD_CLOEXEC, 4)]
+            connect = ["/bin/sh", "-c", f'exec "$@" </dev/fd/{passed[0]}', "maxwell"] if passed else []
+            try:
+                guarded = ["/bin/sh", "-c", _LIFELINE, "maxwell", *connect, *arguments]
+                self._process = start(guarded, stdin=subprocess.PIPE, pass_fds=passed, start_new_session=True)
+            finally:
+                for descriptor in passed:
+                    os.close(descriptor)
 
     @property
     def pid(self) -> int:
