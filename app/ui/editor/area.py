@@ -44,8 +44,6 @@ class EditorArea(QStackedWidget):
         self.groups: list[Group] = []
         self.active = self.add_group()
         self.setFocusProxy(empty)
-        # A new style sheet takes each widget back to the font that it had when it was first shown.
-        theme.changed.connect(self._apply_look)
         application = QApplication.instance()
         assert isinstance(application, QApplication)
         application.focusChanged.connect(self._follow_focus)
@@ -76,12 +74,9 @@ class EditorArea(QStackedWidget):
     def set_look(self, font: QFont, *, wrap: bool) -> None:
         if (font, wrap) != self._look:
             self._look = font, wrap
-            self._apply_look()
-
-    def _apply_look(self) -> None:
-        for page in self.pages():
-            if isinstance(page, TextPage):
-                page.view.set_look(self._look[0], wrap=self._look[1])
+            for page in self.pages():
+                if isinstance(page, TextPage):
+                    page.view.set_look(font, wrap=wrap)
 
     def add_group(self, after: Group | None = None, orientation: Qt.Orientation | None = None) -> Group:
         group = Group(self._theme)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from PySide6.QtCore import QMimeData, QRect, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QMimeData, QRect, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -54,6 +54,7 @@ class CodeView(QPlainTextEdit):
         self._marks: dict[str, Sequence[QTextEdit.ExtraSelection]] = {}
         self._key_handlers: list[KeyHandler] = []
         self._wheel = 0
+        self._font = theme.monospace
         self.gutter = Gutter(self, theme)
         self.setFrameShape(QFrame.Shape.NoFrame)
         # In this order, since each change afterwards goes through all the lines.
@@ -93,7 +94,10 @@ class CodeView(QPlainTextEdit):
         self._key_handlers.insert(0, handler)
 
     def set_look(self, font: QFont, *, wrap: bool) -> None:
+        self._font = font
         self.setFont(font)
+        if self.document().defaultFont() != font:
+            self.document().setDefaultFont(font)
         self.setLineWrapMode(self.LineWrapMode.WidgetWidth if wrap else self.LineWrapMode.NoWrap)
         self._describe()
         self._place_gutter()
@@ -226,6 +230,13 @@ class CodeView(QPlainTextEdit):
         super().paintEvent(event)
         self.painted.emit()
 
+    def changeEvent(self, event: QEvent) -> None:
+        # A new parent or style sheet takes a widget back to the font that it had when it was first styled.
+        if event.type() != QEvent.Type.FontChange:
+            super().changeEvent(event)
+        elif self.font().key() != self._font.key():
+            self.setFont(self._font)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._place_gutter()
@@ -233,7 +244,8 @@ class CodeView(QPlainTextEdit):
     def _describe(self) -> None:
         self.setAccessibleName(f"Editor: {self.source.name}")
         stop = QFontMetricsF(self.font()).horizontalAdvance(" ") * self.source.indentation.width
-        self.setTabStopDistance(stop)
+        if stop != self.tabStopDistance():
+            self.setTabStopDistance(stop)
 
     def _place_gutter(self) -> None:
         width = self.gutter.wanted_width()

@@ -4,7 +4,7 @@ from app.ui.editor.find_bar import FindBar
 from app.workspace.editing import searching
 from app.workspace.editing.line_diff import Hunk
 from tests.ui.desk import until
-from tests.ui.editor.driving import choose, edit, keys, place_in
+from tests.ui.editor.driving import area_of, choose, edit, keys, place_in
 
 
 async def counts(desk, text):
@@ -99,3 +99,17 @@ async def test_settings_are_followed_and_zooming_is_kept(opened, project, config
         for mode in ("dark", "light"):
             theme.set_mode(mode)
             assert view.document().defaultFont().pointSize() == 14
+
+
+async def test_code_has_the_fixed_width_font_in_whichever_split_it_is(opened, project, theme):
+    def families():
+        views = [page.view for page in area_of(desk).pages()]
+        return {font.family() for view in views for font in (view.font(), view.document().defaultFont())}
+
+    async with opened() as desk:
+        await edit(desk, project / "a.py", b"a\n")
+        assert families() == {theme.monospace.family()} != {theme.font.family()}
+        await edit(desk, project / "b.py", b"b\n")
+        for action in ("View: Move Tab to Next Split", "View: Split Right"):
+            desk.do(action)
+            assert families() == {theme.monospace.family()}
