@@ -1,0 +1,1 @@
+"""Hearing the hotkey while another program has the keyboard, on each system."""

@@ -1,0 +1,177 @@
+"""Joins the answer's panel to its conversation. Text that the log did not take returns to the box."""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, QTimer, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+
+from app.core.screen import ScreenQuestion
+from app.host.threads import cancel_and_wait
+from app.protocol import events as e
+from app.protocol.bus import Subscription
+from app.ui.capture.focus import bring_forward
+from app.ui.capture.handover import Handover
+from app.ui.capture.panel import AnswerPanel
+from app.ui.chat.items import ActivityItem
+from app.ui.chat.timeline import Timeline
+from app.ui.chat.verbs import text_of
+from app.ui.chat.wishes import Act, InsertCode, OpenFile, OpenLink, Wish
+from app.ui.jobs import Action, describe
+from app.ui.stage import Stage
+
+_FLUSH_MS = 40
+
+
+class Answer(QObject):
+    def __init__(self, stage: Stage, question: ScreenQuestion, handover: Handover) -> None:
+        self.panel = panel = AnswerPanel(stage.window.theme)
+        super().__init__(panel)
+        self._stage, self._question, self._handover = stage, question, handover
+        self._conversation = question.session.conversation
+        self._timeline = Timeline()
+        self._events = Subscription()
+        self._approvals: dict[str, e.ApprovalRequested] = {}
+        self._stored = 0
+        """How many of the user's messages the log has."""
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._turn: asyncio.Task[None] | None = None
+        self._closed = asyncio.Event()
+        self._reading = ActivityItem("Reading the screen")
+        self._flush = QTimer(self, singleShot=True, interval=_FLUSH_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._flush.timeout.connect(self._draw)
+
+        panel.box.entered.connect(self._send_typed)
+        panel.box.stop_requested.connect(lambda: self._start(self._stop))
+        panel.box.field.textChanged.connect(question.draft)
+        panel.escaped.connect(lambda: self._start(self._stop) if self._turn else panel.close())
+        panel.closed.connect(lambda: self._closed.set())
+        panel.answered.connect(stage.maxwell.approvals.answer)
+        panel.proceed.clicked.connect(lambda: self._start(partial(self._hand_over, fix=False)))
+        panel.fix.clicked.connect(lambda: self._start(partial(self._hand_over, fix=True)))
+        panel.transcript.wished.connect(self._grant)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._closed.is_set()
+
+    async def run(self, text: str) -> None:
+        """Ask this, and go on until the panel is closed."""
+        try:
+            with self._stage.maxwell.events.subscribe() as self._events:
+                self._timeline.apply(self._stage.maxwell.status)
+                self._start(self._follow)
+                self._send(text)
+                await bring_forward(self.panel)
+                await self._closed.wait()
+        finally:
+            self._closed.set()
+            self.panel.hide()
+            try:
+                for task in list(self._tasks):
+                    await cancel_and_wait(task)
+                await self._question.close()
+            finally:
+                self.panel.deleteLater()
+
+    def _start(self, action: Action) -> "asyncio.Task[None]":
+        """As `Jobs.start`, but the main window's banner may be out of sight."""
+
+        async def attempt() -> None:
+            try:
+                await action()
+            except Exception as error:
+                self.panel.banner.report(describe(error), lambda: self._start(action))
+
+        task = asyncio.create_task(attempt())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    async def _follow(self) -> None:
+        async for event in self._events:
+            self._handle(event)
+
+    def _handle(self, event: e.Event) -> None:
+        if event.conversation != self._conversation and not isinstance(event, e.EngineStatus):
+            return
+        self._timeline.apply(event)
+        match event:
+            case e.ConversationSwitched():
+                self._conversation = event.to
+            case e.UserMessageAdded(parent_run=None):
+                self._stored += 1
+            case e.ApprovalRequested():
+                self._approvals[event.id] = event
+            case e.ApprovalResolved():
+                self._approvals.pop(event.id, None)
+        if not self._flush.isActive():
+            self._flush.start()
+
+    def _draw(self) -> None:
+        preparing = [self._reading] if self._turn and not self._timeline.running and not self._stored else []
+        places = self._question.places
+        self.panel.transcript.set_items([*self._timeline.items(), *preparing])
+        self.panel.ask(next(iter(self._approvals.values()), None))
+        self.panel.set_state(
+            running=self._turn is not None, stored=self._stored > 0, place=str(places[0]) if places else ""
+        )
+
+    def _send_typed(self) -> None:
+        """While an answer is coming, what has been typed waits in the box."""
+        field = self.panel.box.field
+        if self._turn is None and (field.text().strip() or not self._stored):
+            self._send(field.text())
+            field.clear()
+
+    def _send(self, text: str) -> None:
+        if self._turn is None:
+            self.panel.banner.clear()
+            self.panel.transcript.follow()
+            self._turn = self._start(partial(self._ask, text))
+
+    async def _ask(self, text: str) -> None:
+        stored, finished = self._stored, None
+        pending = self._timeline.expect(text, ()) if text.strip() else None
+        self._draw()
+        try:
+            finished = await self._question.ask(text)
+        except Exception as error:
+            self.panel.banner.report(describe(error), self._send_typed)
+        finally:
+            for event in self._events.drain():
+                self._handle(event)
+            retry: Callable[[], None] = partial(self._send, "Try again.")
+            if pending is not None:
+                self._timeline.withdraw(pending)
+            if self._stored == stored:
+                field, retry = self.panel.box.field, self._send_typed
+                field.setText(f"{text} {field.text()}".strip())
+            if finished is not None and finished.status == "failed":
+                self._timeline.offer_retry(retry)
+            self._turn = None
+            self._draw()
+
+    async def _stop(self) -> None:
+        if self._question.session.busy:
+            await self._question.session.stop()
+        else:
+            await cancel_and_wait(self._turn)
+
+    async def _hand_over(self, *, fix: bool) -> None:
+        await self._handover.carry_on(self._question, fix=fix)
+        self.panel.close()
+
+    def _grant(self, wish: Wish) -> None:
+        match wish:
+            case Act("copy", item):
+                QGuiApplication.clipboard().setText(text_of(item))
+            case OpenLink(address):
+                QDesktopServices.openUrl(QUrl(address))
+            case InsertCode(text):
+                self._start(partial(self._handover.insert, text))
+            case OpenFile():
+                self._start(partial(self._handover.open_file, self._question.session.workspace, wish))
+            case Act("review"):
+                self._start(partial(self._handover.review, self._question.session.workspace))
