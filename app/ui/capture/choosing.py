@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QScreen
 
 from app.host.threads import cancel_and_wait, in_thread
 from app.ui.capture.focus import bring_forward
@@ -25,7 +24,7 @@ class Asked(NamedTuple):
     question: "ScreenQuestion"
     """It has seen the final picture."""
     text: str
-    screen: QScreen
+    room: QRect
     region: QRect
 
 

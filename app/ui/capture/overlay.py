@@ -171,11 +171,10 @@ class Overlay(QObject):
         choice = "Click a window or drag a region" if self._framing.windows else "Drag a region"
         return f"{choice}, or just ask. Enter sends, Esc cancels."
 
-    def region_on_screen(self) -> tuple[QScreen, QRect]:
-        """The bar's screen, and the region in Qt's coordinates."""
-        active = self.active
-        return active.screen(), active.locate(self.cut.region).translated(
-            active.screen().geometry().topLeft()
+    def region_on_screen(self) -> tuple[QRect, QRect]:
+        """The room on the bar's screen, and the region, in Qt's coordinates."""
+        return self.active.room, self.active.locate(self.cut.region).translated(
+            self.active.geometry().topLeft()
         )
 
 

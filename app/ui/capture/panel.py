@@ -1,7 +1,7 @@
 """The small window in which the answer about the screen appears."""
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QKeySequence, QScreen, QShortcut
+from PySide6.QtGui import QCloseEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractSlider, QFrame, QPushButton, QWidget
 
 from app.protocol.events import ApprovalRequested
@@ -95,9 +95,9 @@ class AnswerPanel(Floating):
         )
         self.box.setFocus()
 
-    def settle(self, screen: QScreen, region: QRect) -> None:
+    def settle(self, room: QRect, region: QRect) -> None:
         """Beside what it is about, or else in the lower right corner."""
-        room = screen.availableGeometry().adjusted(_GAP, _TITLE_BAR, -_GAP, -_GAP)
+        room = room.adjusted(_GAP, _TITLE_BAR, -_GAP, -_GAP)
         place = QRect(room.topLeft(), _SIZE.boundedTo(room.size()))
         place.moveBottomRight(room.bottomRight())
         top = min(max(region.top() + _TITLE_BAR, room.top()), place.top())
@@ -105,7 +105,6 @@ class AnswerPanel(Floating):
             if room.left() <= left <= place.left():
                 place.moveTo(left, top)
                 break
-        self.setScreen(screen)
         self.setGeometry(place)
 
     def set_state(self, *, running: bool, stored: bool, place: str) -> None:

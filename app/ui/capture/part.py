@@ -112,7 +112,7 @@ class CapturePart(Part):
         from app.ui.capture.answer import Answer
 
         self._answer = answer = Answer(self._stage, asked.question, self._handover)
-        answer.panel.settle(asked.screen, asked.region)
+        answer.panel.settle(asked.room, asked.region)
         try:
             await answer.run(asked.text)
         finally:

@@ -48,6 +48,8 @@ class Veil(QWidget):
         flags = Qt.WindowType
         super().__init__(None, flags.Window | flags.FramelessWindowHint | flags.WindowStaysOnTopHint)
         self.area = area
+        # Never ask `self.screen()`: PySide would take the screen for a child, and void it with this window.
+        self.room = screen.availableGeometry()
         self._source = monitor.view.from_desktop(area)
         self._image = QImage(
             monitor.pixels, monitor.view.width, monitor.view.height, QImage.Format.Format_RGB32
