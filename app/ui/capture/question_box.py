@@ -25,19 +25,20 @@ class QuestionBox(QFrame):
         self.field.installEventFilter(self)
         self._stop = styled(IconButton(theme, "stop", "Stop", "text", 28), "stop")
         self._stop.clicked.connect(self.stop_requested)
-        send = styled(IconButton(theme, "send", "Ask", "on_accent", 28), "send")
-        send.clicked.connect(self.entered)
+        self._send = styled(IconButton(theme, "send", "Ask", "on_accent", 28), "send")
+        self._send.clicked.connect(self.entered)
         layout = row(self, (8, 5, 5, 5), 5)
         layout.addWidget(self.field, 1)
         layout.addWidget(self._stop)
-        layout.addWidget(send)
+        layout.addWidget(self._send)
         self._stop.hide()
         self.setFocusProxy(self.field)
 
     def set_running(self, running: bool) -> None:
-        if not running and self._stop.hasFocus():
+        if (self._send if running else self._stop).hasFocus():
             self.setFocus()
         self._stop.setVisible(running)
+        self._send.setVisible(not running)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
