@@ -8,16 +8,20 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 
+from PySide6.QtCore import QEvent, Signal
 from PySide6.QtWidgets import QApplication
 
-from app.host.folders import RESOURCES, Folders
-from app.host.threads import in_thread
+from app.host.folders import Folders
+from app.host.instance import Instance, Launch
+from app.host.later_launches import receive_launches
+from app.host.threads import cancel_and_wait, in_thread
 from app.protocol.errors import MaxwellError
 from app.ui.icons import make_icon
 from app.ui.loop import QtLoop, collecting_on_this_thread
 from app.ui.theme import Theme
+from app.ui.tray.presence import Presence
 from app.ui.window import MainWindow
 from app.ui.window_state import WindowState
 
@@ -25,26 +29,33 @@ _INTERRUPTED = 130
 _FIRST_FRAME_SECONDS = 0.05
 
 
-def run_desktop(workspace: Path, *, chosen: bool) -> int:
-    """Run the window until the user quits, and return the exit status.
+class _Application(QApplication):
+    quit_requested = Signal()
 
-    `chosen` is False when the user named no folder, and `workspace` is merely the current one.
-    """
+    def event(self, event: QEvent) -> bool:
+        """The system's own Quit, as from the Dock. Qt would close the window, which only hides it, or stop the loop."""
+        if event.type() != QEvent.Type.Quit:
+            return super().event(event)
+        self.quit_requested.emit()
+        return True
+
+
+def run_desktop(folders: Folders, launch: Launch, instance: Instance) -> int:
+    """Run the program until the user quits, and return the exit status."""
     _remove_import_hook()
-    application = QApplication(["maxwell"])
+    application = _Application(["maxwell"])
     application.setApplicationName("Maxwell")
     application.setQuitOnLastWindowClosed(False)
     application.setWindowIcon(make_icon("maxwell", sizes=(16, 32, 64, 256)))
-    folders = Folders.from_environment()
     state = WindowState(folders.home)
     window = MainWindow(Theme(application, state.theme))
     state.restore(window)
-    first = workspace if chosen or may_be_a_project(workspace) else None
-    if first is not None:
-        window.set_workspace(first.resolve())
+    application.quit_requested.connect(window.quit_requested)
+    # A program in the tray often ends with the session, and then has no time to.
+    window.went_away.connect(lambda: state.save(window))
     with collecting_on_this_thread(), asyncio.Runner(loop_factory=QtLoop) as runner:
         try:
-            return runner.run(_run(window, folders, first))
+            return runner.run(_run(window, folders, launch, instance))
         except MaxwellError as error:
             print(error, file=sys.stderr)
             return 1
@@ -57,29 +68,29 @@ def _remove_import_hook() -> None:
     builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
-def may_be_a_project(folder: Path) -> bool:
-    """False for the places that a launcher starts a program in, which the user did not mean to open."""
-    folder = folder.resolve()
-    return folder not in (Path.home().resolve(), folder.parent, RESOURCES.parent)
-
-
-async def _run(window: MainWindow, folders: Folders, workspace: Path | None) -> int:
-    work = asyncio.create_task(_load_and_serve(window, folders, workspace))
+async def _run(window: MainWindow, folders: Folders, launch: Launch, instance: Instance) -> int:
+    presence = Presence(window)
+    work = asyncio.create_task(_load_and_serve(window, folders, presence))
+    receiving = asyncio.create_task(receive_launches(instance, presence.take))
     status = 0
 
     def leave(with_status: int = 0) -> None:
         """The first request shuts down in order. A second gives up waiting for the step in progress."""
         nonlocal status
         status = with_status
-        window.hide()
+        presence.end()
+        receiving.cancel()
         work.cancel()
 
     window.quit_requested.connect(leave)
     _on_signal(signal.SIGINT, lambda: leave(_INTERRUPTED))
     _on_signal(signal.SIGTERM, leave)
-    window.show()
-    with suppress(asyncio.CancelledError):
-        await work
+    presence.begin(launch)
+    try:
+        with suppress(asyncio.CancelledError):
+            await work
+    finally:
+        await cancel_and_wait(receiving)
     return status
 
 
@@ -92,7 +103,7 @@ def _on_signal(number: signal.Signals, action: Callable[[], None]) -> None:
         loop.add_signal_handler(number, action)
 
 
-async def _load_and_serve(window: MainWindow, folders: Folders, workspace: Path | None) -> None:
+async def _load_and_serve(window: MainWindow, folders: Folders, presence: Presence) -> None:
     # The import competes for the interpreter, so the first frame goes ahead of it.
     await asyncio.sleep(_FIRST_FRAME_SECONDS)
     await in_thread(_import_slow_modules)
@@ -103,7 +114,12 @@ async def _load_and_serve(window: MainWindow, folders: Folders, workspace: Path 
 
     # What is loaded by now stays for good. Left out of each collection, it cannot make one stall the window.
     gc.freeze()
-    await serve(window, folders, workspace, (TrayPart, CapturePart, WizardPart))
+    await serve(
+        window,
+        folders,
+        presence.first_folder(),
+        (partial(TrayPart, presence=presence), CapturePart, WizardPart),
+    )
 
 
 def _import_slow_modules() -> None:

@@ -8,7 +8,7 @@ from threading import Event
 
 import pytest
 
-from app.desktop import may_be_a_project
+from app.__main__ import may_be_a_project
 from app.host.folders import RESOURCES
 from tests.support.display import Display, ending, until
 from tests.support.scripted import Say, call

@@ -3,16 +3,20 @@
 import asyncio
 import gc
 import math
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import Context
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QTimer, QTimerEvent
+from PySide6.QtCore import QAbstractEventDispatcher, QObject, Qt, QTimer, QTimerEvent
 from qasync import QEventLoop
 
 _LONGEST_MS = 2**31 - 1
+_BUSY_MS = 500
+# For a worker that runs long without waking the loop. On Windows, Python notices Ctrl+C only when it runs.
+_RESTING_MS = 1000 if sys.platform == "win32" else 15_000
 
 
 class _Deadlines(QObject):
@@ -71,21 +75,49 @@ class QtLoop(QEventLoop):  # type: ignore[misc]
         super().close()
 
 
+class _Collector(QObject):
+    """It looks twice a second while garbage is being made. Otherwise it rests until the loop wakes for other reasons."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._dispatcher = QAbstractEventDispatcher.instance()
+        self._resting = False
+        self._timer = QTimer(self, interval=_BUSY_MS)
+        self._timer.timeout.connect(self._collect)
+        self._timer.start()
+
+    def stop(self) -> None:
+        self._set_resting(False)
+        self._timer.stop()
+
+    def _collect(self) -> None:
+        counts, thresholds = gc.get_count(), gc.get_threshold()
+        if due := counts[0] > thresholds[0]:
+            gc.collect(max(age for age in range(3) if counts[age] > thresholds[age]))
+        self._set_resting(not due)
+
+    def _stir(self) -> None:
+        if gc.get_count()[0] > gc.get_threshold()[0]:
+            self._set_resting(False)
+
+    def _set_resting(self, resting: bool) -> None:
+        if resting != self._resting:
+            self._resting = resting
+            self._timer.start(_RESTING_MS if resting else _BUSY_MS)
+            # Only while resting: each call has to wait for the interpreter, which a busy worker holds.
+            if resting:
+                self._dispatcher.aboutToBlock.connect(self._stir)
+            else:
+                self._dispatcher.aboutToBlock.disconnect(self._stir)
+
+
 @contextmanager
 def collecting_on_this_thread() -> Iterator[None]:
-    """Collect garbage from a timer. Left alone, Python may do it on a worker, destroying Qt objects there."""
-
-    def collect() -> None:
-        counts, thresholds = gc.get_count(), gc.get_threshold()
-        if counts[0] > thresholds[0]:
-            gc.collect(max(age for age in range(3) if counts[age] > thresholds[age]))
-
-    timer = QTimer(interval=500)
-    timer.timeout.connect(collect)
-    timer.start()
+    """Left alone, Python may collect garbage on a worker, destroying Qt objects there."""
+    collector = _Collector()
     gc.disable()
     try:
         yield
     finally:
-        timer.stop()
+        collector.stop()
         gc.enable()

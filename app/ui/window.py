@@ -1,11 +1,12 @@
 """The main window. It arranges panels and knows nothing of the core, so it can show before that is loaded."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from app.ui.actions import Actions
 from app.ui.chat.panel import ChatPanel
@@ -21,10 +22,16 @@ _SIDE = QSize(250, 400)
 
 class MainWindow(QMainWindow):
     quit_requested = Signal()
+    shown = Signal()
+    went_away = Signal()
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.theme = theme
+        self.stays_on_close: Callable[[], bool] = lambda: False
+        """Asked when the user closes the window. With True, it has seen to that, and the program goes on."""
+        self._docks_away: list[Dock] = []
+        self._layout_away = QByteArray()
         self.commands = Actions(self.menuBar())
         self.requests = Requests(self)
         self.chat = ChatPanel(theme)
@@ -86,7 +93,34 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         """Closing is only a request: the event loop has to run on while the core shuts down."""
         event.ignore()
-        self.quit_requested.emit()
+        if not self.stays_on_close():
+            self.quit_requested.emit()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        while self._docks_away:
+            self._docks_away.pop().show()
+        self.shown.emit()
+
+    def bring_up(self) -> None:
+        """In front and with the keyboard, whether it was hidden, minimised or behind."""
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        (QApplication.activeModalWidget() or self).activateWindow()
+
+    def put_away(self) -> None:
+        """Hide it with its floating panels. Everything in them lives on."""
+        self._layout_away = self.layout_in_use()
+        self._docks_away += [
+            dock for dock in self.findChildren(Dock) if dock.isFloating() and dock.isVisible()
+        ]
+        for each in (self, *self._docks_away):
+            each.hide()
+        self.went_away.emit()
+
+    def layout_in_use(self) -> QByteArray:
+        """As `saveState`, but panels that were only put away count as open."""
+        return self._layout_away if self._docks_away else self.saveState()
 
     def reset_layout(self) -> None:
         places = dict.fromkeys(self.side_docks, _AREA.LeftDockWidgetArea)

@@ -20,6 +20,12 @@ class WindowState:
         """A copy of the setting, so that the first frame has the right colours before settings are read."""
         return next((mode for mode in MODES if mode == self._file.value("theme")), "system")
 
+    def first_time(self, occasion: str) -> bool:
+        """True once for each home."""
+        first = not self._file.contains(f"seen/{occasion}")
+        self._file.setValue(f"seen/{occasion}", True)
+        return first
+
     def restore(self, window: MainWindow) -> None:
         if isinstance(geometry := self._file.value("geometry"), QByteArray):
             window.restoreGeometry(geometry)
@@ -33,6 +39,6 @@ class WindowState:
             self._home.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._file.setValue("theme", window.theme.mode)
         self._file.setValue("geometry", window.saveGeometry())
-        self._file.setValue("layout", window.saveState())
+        self._file.setValue("layout", window.layout_in_use())
         self._file.setValue("draft", window.chat.composer.draft().text)
         self._file.sync()

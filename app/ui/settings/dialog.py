@@ -154,7 +154,7 @@ class SettingsDialog(QDialog):
         self._filter.clear()
         self._failure.clear()
         self._stack.setCurrentWidget({MODELS: self._models, _LOG: self._log}.get(name, self._form))
-        self._form.show_only({field.key for field in self._fields if field.page == name})
+        self._form.show_only(page=name)
 
     def _go_to_first_match(self) -> None:
         if first := next((each for each in self._form.rows if each.isVisible()), None):
@@ -164,7 +164,7 @@ class SettingsDialog(QDialog):
         if query.strip():
             # The row stays current: a list with none would choose its first when Tab passes through.
             self._pages.clearSelection()
-            self._form.show_only({field.key for field in self._fields if field.matches(query)})
+            self._form.show_only(query=query)
             self._stack.setCurrentWidget(self._form)
         else:
             self._pages.currentItem().setSelected(True)

@@ -1,12 +1,13 @@
 """The rows of all settings, in their groups. It shows those of one page, or those that match a filter."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from PySide6.QtWidgets import QWidget
 
 from app.host.setting_fields import SettingField
 from app.ui.settings.field_row import FieldRow
+from app.ui.settings.key_row import VARIABLES, KeyRow
 from app.ui.settings.pieces import Paragraph, ScrollingPage
 from app.ui.stage import Stage
 from app.ui.widgets import Line, column, rule
@@ -22,7 +23,11 @@ class _Group(QWidget):
         layout.addWidget(Paragraph(about.help))
         layout.addSpacing(6)
         layout.addWidget(rule())
-        self.rows = [FieldRow(stage, field) for field in fields]
+        self.rows: list[FieldRow | KeyRow] = []
+        for field in fields:
+            self.rows.append(FieldRow(stage, field))
+            if field.key in VARIABLES:
+                self.rows.append(KeyRow(stage, field))
         for each in self.rows:
             layout.addWidget(each)
 
@@ -33,12 +38,12 @@ class SettingsForm(ScrollingPage):
         self._stage = stage
         self._fields = fields
         self._groups: list[_Group] = []
-        self._wanted: Collection[str] = ()
+        self._page = self._query = ""
         self._nothing = Paragraph(look="muted")
         self.content.addWidget(self._nothing)
 
     @property
-    def rows(self) -> list[FieldRow]:
+    def rows(self) -> list[FieldRow | KeyRow]:
         return [each for group in self._groups for each in group.rows]
 
     async def build(self) -> None:
@@ -53,11 +58,12 @@ class SettingsForm(ScrollingPage):
             self._arrange(group)
             await asyncio.sleep(0.001)
 
-    def show_only(self, keys: Collection[str]) -> None:
-        self._wanted = keys
-        self._nothing.say("" if keys else "No setting matches.")
+    def show_only(self, *, page: str = "", query: str = "") -> None:
+        self._page, self._query = page, query
         for group in self._groups:
             self._arrange(group)
+        found = any(field.matches(query) for field in self._fields) or any(map(self._wants, self.rows))
+        self._nothing.say("" if found else "No setting matches.")
         self.verticalScrollBar().setValue(0)
 
     def refresh(self) -> None:
@@ -66,9 +72,15 @@ class SettingsForm(ScrollingPage):
 
     def mark_overrides(self, sources: Mapping[str, str]) -> None:
         for each in self.rows:
-            each.set_override(sources.get(each.field.key, ""))
+            if isinstance(each, FieldRow):
+                each.set_override(sources.get(each.field.key, ""))
+
+    def _wants(self, each: FieldRow | KeyRow) -> bool:
+        if self._query:
+            return (each.field if isinstance(each, FieldRow) else each).matches(self._query)
+        return (each.field if isinstance(each, FieldRow) else each.address).page == self._page
 
     def _arrange(self, group: _Group) -> None:
         for each in group.rows:
-            each.setVisible(each.field.key in self._wanted)
-        group.setVisible(any(each.field.key in self._wanted for each in group.rows))
+            each.setVisible(self._wants(each))
+        group.setVisible(any(map(self._wants, group.rows)))
