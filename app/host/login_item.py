@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
 import platformdirs
 
@@ -27,12 +28,7 @@ def set_start_at_login(folders: Folders, wanted: bool) -> None:
         if sys.platform == "win32":
             import winreg
 
-            with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
-                if command:
-                    winreg.SetValueEx(key, name, 0, winreg.REG_SZ, run_value(command))
-                else:
-                    with suppress(FileNotFoundError):
-                        winreg.DeleteValue(key, name)
+            set_run_value(winreg, name, command)
         elif sys.platform == "darwin":
             set_launch_agent(Path.home() / "Library" / "LaunchAgents", name, command)
         else:
@@ -99,7 +95,21 @@ def set_launch_agent(folder: Path, name: str, command: list[str] | None) -> None
         write_atomically(path, data, mode=0o644)
 
 
-def run_value(command: list[str]) -> str:
+def set_run_value(winreg: ModuleType, name: str, command: list[str] | None) -> None:
+    """No command removes it."""
+    wanted = command and _command_line(command)
+    with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN_KEY) as key:
+        present = None
+        with suppress(FileNotFoundError):
+            present, _ = winreg.QueryValueEx(key, name)
+        # A program that this key has started must not write to it needlessly: that disturbs the others.
+        if wanted and wanted != present:
+            winreg.SetValueEx(key, name, 0, winreg.REG_SZ, wanted)
+        elif not wanted and present is not None:
+            winreg.DeleteValue(key, name)
+
+
+def _command_line(command: list[str]) -> str:
     line = subprocess.list2cmdline(command)
     if len(line) > _RUN_LIMIT:
         raise MaxwellError(
@@ -120,8 +130,8 @@ def _usual_home() -> Path:
 
 def _entry_name(folders: Folders) -> str:
     if folders.home == _usual_home():
-        return "maxwell"
-    return f"maxwell-{hashlib.sha256(os.fsencode(folders.home)).hexdigest()[:12]}"
+        return "maxwell-tray"
+    return f"maxwell-tray-{hashlib.sha256(os.fsencode(folders.home)).hexdigest()[:12]}"
 
 
 def _desktop_argument(text: str) -> str:

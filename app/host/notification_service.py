@@ -69,7 +69,7 @@ class NotificationService:
         self._router, self._shown = None, 0
         try:
             await self._connection.aclose()
-        except (OSError, EOFError) as error:
+        except Exception as error:
             _log.info("The session bus has gone: %r", error)
 
     async def _call(self, method: str, signature: str | None = None, body: tuple[object, ...] = ()) -> Any:

@@ -76,7 +76,7 @@ class QtLoop(QEventLoop):  # type: ignore[misc]
 
 
 class _Collector(QObject):
-    """It looks twice a second while garbage is being made. Otherwise it rests until the loop wakes for other reasons."""
+    """Looks twice a second while garbage is being made. Otherwise it rests until something else wakes the loop."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -30,7 +30,7 @@ class Presence(QObject):
         self._waiting: list[Launch] = []
         self._only_asking = False
         self._misses = 0
-        self._watch = QTimer(self, interval=LOOK_MS, timerType=Qt.TimerType.VeryCoarseTimer)
+        self._watch = QTimer(self, interval=LOOK_MS)
         self._watch.timeout.connect(self._look)
         window.shown.connect(self._on_shown)
         # Queued, so that an overlay which closes and then shows the window has done both.
