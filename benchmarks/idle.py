@@ -84,11 +84,15 @@ def main() -> None:
         project = Path(scratch, "project")
         project.mkdir()
         (project / "module.py").write_text("def add(a, b):\n    return a + b\n")
-        os.environ.update(MAXWELL_HOME=f"{scratch}/home", MAXWELL_BASE_URL=server.url, MAXWELL_MODEL="scripted")
+        os.environ.update(
+            MAXWELL_HOME=f"{scratch}/home", MAXWELL_BASE_URL=server.url, MAXWELL_MODEL="scripted"
+        )
         with closing(Display(tray=True)) as display:
             cases = {
                 "started with --tray": started_hidden(display, project, seconds),
-                "closed after a turn, with a file and a terminal": closed_after_work(display, server, project, seconds),
+                "closed after a turn, with a file and a terminal": closed_after_work(
+                    display, server, project, seconds
+                ),
             }
     print(f"{'':50}{'% of a core':>12}{'wake-ups/s':>12}{'MB':>8}")
     for name, each in cases.items():

@@ -30,7 +30,10 @@ def windows(display):
 
 
 def in_front(display, folder):
-    return display.xdotool("getactivewindow", "getwindowname") == f"{folder.name} — Maxwell"
+    # The window manager goes on naming a window that has been hidden.
+    return (
+        windows(display) and display.xdotool("getwindowfocus", "getwindowname") == f"{folder.name} — Maxwell"
+    )
 
 
 def test_closing_hides_and_a_click_a_launch_or_the_loss_of_the_tray_brings_it_back(
@@ -45,9 +48,24 @@ def test_closing_hides_and_a_click_a_launch_or_the_loss_of_the_tray_brings_it_ba
     program = display.open(project)
     display.send("hi")
     until(lambda: server.requests)
+    display.xdotool(
+        "getwindowfocus",
+        "windowsize",
+        "--sync",
+        "%1",
+        "700",
+        "500",
+        "windowmove",
+        "--sync",
+        "%1",
+        "120",
+        "90",
+    )
+    place = display.xdotool("getwindowfocus", "getwindowgeometry")
     close()
     until(lambda: windows(display) or display.xdotool("mousemove", *TRAY_ICON, "click", "1"))
     until(lambda: in_front(display, project))
+    until(lambda: display.xdotool("getwindowfocus", "getwindowgeometry") == place)
     close()
     assert ending(launch(display, tmp_path)) == (0, [])
     until(lambda: in_front(display, tmp_path))

@@ -110,6 +110,9 @@ class MainWindow(QMainWindow):
 
     def put_away(self) -> None:
         """Hide it with its floating panels. Everything in them lives on."""
+        if self.isVisible() and self.windowState() == Qt.WindowState.WindowNoState:
+            # Otherwise the window manager chooses a new place when it returns.
+            self.move(self.pos())
         self._layout_away = self.layout_in_use()
         self._docks_away += [
             dock for dock in self.findChildren(Dock) if dock.isFloating() and dock.isVisible()

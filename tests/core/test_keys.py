@@ -54,7 +54,9 @@ async def test_a_key_is_used_at_once_outlasts_a_restart_and_is_in_no_file(
     assert keyring.secrets() == [KEY]
     async with running(folders) as maxwell:
         session = await maxwell.open_session(project, options=SessionOptions(approve="all"))
-        server.script(call("bash", command="env > environment.txt"), Fail(401, f"{KEY} is not valid"))
+        server.script(
+            call("bash", command="env > environment.txt"), Fail(401, {"message": f"{KEY} is not valid"})
+        )
         finished = await session.submit("go")
         assert server.headers[-1]["Authorization"] == f"Bearer {KEY}"
         assert "[key] is not valid" in finished.text

@@ -103,7 +103,7 @@ class KeyRow(QFrame):
             if url != self._url:
                 self._url = url
                 self._outcome.say("")
-            self._help.say(f"Sent only to {server}. It stays out of the settings file.")
+            self._help.say(f"Sent only to {server}.")
             self.control.setPlaceholderText(_PLACEHOLDERS[place])
             if place == "nowhere" and self._forget.hasFocus():
                 self.control.setFocus()

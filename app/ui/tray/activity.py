@@ -37,7 +37,7 @@ class Activity:
             case ApprovalRequested():
                 self._questions.add(event.id)
                 return News(
-                    "Max needs your approval", _brief(event.display.title or event.reason), question=True
+                    "Max needs your approval", _brief(f"{event.display.title} {event.reason}"), question=True
                 )
             case ApprovalResolved():
                 self._questions.discard(event.id)

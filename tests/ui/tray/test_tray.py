@@ -6,7 +6,7 @@ from threading import Event
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSystemTrayIcon
+from PySide6.QtWidgets import QSystemTrayIcon, QWidget
 
 from app.host.instance import Launch
 from app.protocol.events import RunFinished
@@ -19,7 +19,7 @@ from tests.support.scripted import Fail, Say, call
 from tests.support.session_bus import Notifications, SessionBus
 from tests.ui.desk import until
 
-pytestmark = pytest.mark.qt_log_ignore("This plugin does not support raise")
+raises_windows = pytest.mark.qt_log_ignore("This plugin does not support (raise|propagateSizeHints)")
 
 
 @pytest.fixture
@@ -64,18 +64,31 @@ def picture(icon):
     return icon.icon().pixmap(22).toImage()
 
 
+@raises_windows
 async def test_hidden_work_shows_in_the_icon_and_in_notifications_that_open_the_window(
-    in_tray, desktop, server
+    in_tray, desktop, server, show
 ):
+    async def close():
+        desk.window.close()
+        # Off screen, the focus leaves a window only for another.
+        other = show(QWidget())
+        other.activateWindow()
+        await until(other.isActiveWindow)
+        other.hide()
+
     go_on = Event()
-    server.script(Say("Now", wait_after=go_on), call("bash", command="rm -rf '<b>old</b>'"), Fail(400, "No."))
+    server.script(
+        Say("Now", wait_after=go_on),
+        call("bash", command="rm -rf '<b>old</b>'"),
+        Fail(400, {"message": "No."}),
+    )
     async with in_tray() as desk:
         idle = picture(desk.icon)
         desk.send("go")
         await until(lambda: "working" in desk.icon.toolTip())
         working = picture(desk.icon)
         assert not desk.menu["Unload the Model"].isEnabled()
-        desk.window.close()
+        await close()
         await until(lambda: desktop.shown and not desk.window.isActiveWindow())
         assert (desk.window.isVisible(), desk.quits, desktop.shown[0][0]) == (
             False,
@@ -88,7 +101,7 @@ async def test_hidden_work_shows_in_the_icon_and_in_notifications_that_open_the_
         await until(desk.window.isActiveWindow)
 
         desk.send("again")
-        desk.window.close()
+        await close()
         await until(lambda: len(desktop.shown) == 3)
         title, body = desktop.shown[-1]
         assert title == "Max needs your approval"
@@ -102,6 +115,7 @@ async def test_hidden_work_shows_in_the_icon_and_in_notifications_that_open_the_
         assert len(desktop.shown) == 3
 
 
+@raises_windows
 async def test_the_settings_turn_off_notifications_and_staying(in_tray, desktop, server, configure):
     configure("[desktop]\nnotifications = false\nclose_to_tray = false\n")
     server.script(Say("Done."))
@@ -132,6 +146,7 @@ async def test_the_menu(in_tray):
         assert desk.quits
 
 
+@raises_windows
 async def test_unsaved_text_and_floating_panels_come_back_when_the_tray_goes(in_tray, desktop, project):
     (project / "a.txt").write_text("")
     async with in_tray() as desk:
@@ -152,6 +167,7 @@ async def test_unsaved_text_and_floating_panels_come_back_when_the_tray_goes(in_
         assert desk.quits
 
 
+@raises_windows
 async def test_later_launches(in_tray, project, tmp_path):
     async with in_tray() as desk:
         folders = []
@@ -170,6 +186,7 @@ async def test_later_launches(in_tray, project, tmp_path):
 @pytest.mark.parametrize(
     ("tray", "shown", "quits"), [(False, False, True), (False, True, False), (True, False, False)]
 )
+@raises_windows
 async def test_a_program_started_for_a_question_ends_with_it_unless_it_can_be_reached(
     in_tray, desktop, tray, shown, quits
 ):
