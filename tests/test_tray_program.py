@@ -99,6 +99,16 @@ def test_of_two_started_at_once_one_stays_hidden_and_its_menu_quits(display, pro
     assert ending(program) == (0, [])
 
 
+def test_a_screen_question_with_no_tray_starts_the_program_and_ends_it(display):
+    program = launch(display, "ask-screen", "what", "is", "this?")
+    until(lambda: display.xdotool("getwindowfocus", "getwindowpid") == str(program.pid))
+    assert not windows(display)
+    assert ending(launch(display, "ask-screen")) == (0, [])
+    assert not windows(display)
+    until(lambda: program.poll() is not None or display.xdotool("key", "Escape", "sleep", "0.5"))
+    assert ending(program) == (0, [])
+
+
 def test_started_hidden_with_broken_settings_it_shows_the_window(display, project, configure):
     configure("not toml")
     program = launch(display, "--tray", project)

@@ -25,9 +25,9 @@ class _Group(QWidget):
         layout.addWidget(rule())
         self.rows: list[FieldRow | KeyRow] = []
         for field in fields:
-            self.rows.append(FieldRow(stage, field))
+            self.rows.append(made := FieldRow(stage, field))
             if field.key in VARIABLES:
-                self.rows.append(KeyRow(stage, field))
+                self.rows.append(KeyRow(stage, made))
         for each in self.rows:
             layout.addWidget(each)
 

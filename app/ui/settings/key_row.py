@@ -9,9 +9,9 @@ from shiboken6 import isValid
 
 from app.core.keys import FAST_VARIABLE, SMART_VARIABLE
 from app.core.tiers import smart_endpoint
-from app.host.setting_fields import SettingField
 from app.llm.http import origin_of
 from app.protocol.errors import MaxwellError
+from app.ui.settings.field_row import FieldRow
 from app.ui.settings.pieces import Paragraph
 from app.ui.stage import Stage
 from app.ui.widgets import button, column, row
@@ -23,9 +23,10 @@ _PLACEHOLDERS = {"keyring": "Saved in the keyring", "memory": "Kept until Maxwel
 
 
 class KeyRow(QFrame):
-    def __init__(self, stage: Stage, address: SettingField) -> None:
+    def __init__(self, stage: Stage, address_row: FieldRow) -> None:
         super().__init__()
-        self.address = address
+        self.address = address = address_row.field
+        self._address_row = address_row
         self._stage = stage
         self._url = ""
         self.control = QLineEdit()
@@ -66,7 +67,11 @@ class KeyRow(QFrame):
         if key := self.control.text().strip():
             # Unlike clear(), this empties the undo history too.
             self.control.setText("")
-            self._start_saving(key)
+            if self._address_row.control.edited:
+                # The address in force is still the old one, whose server must not get this key.
+                self._outcome.say("Not saved. Correct the address first.")
+            else:
+                self._start_saving(key)
 
     def _start_saving(self, key: str, _checked: bool = False) -> None:
         self._outcome.say("Waiting for the keyring…")

@@ -1,6 +1,5 @@
 """Joins the tray to the window and the core."""
 
-import asyncio
 import sys
 from contextlib import ExitStack
 
@@ -20,8 +19,6 @@ from app.ui.widgets import button
 from app.ui.window_state import WindowState
 
 _STILL_HERE = News("Max is still running", "Open the window or quit from the icon in the tray.")
-# Time for the menu to leave the screen that is about to be captured.
-_MENU_FADE_SECONDS = 0.25
 
 
 class TrayPart(Part):
@@ -44,7 +41,7 @@ class TrayPart(Part):
         menu = QMenu(window)
         menu.setAccessibleName("Maxwell")
         menu.addAction("&Open Maxwell", lambda: presence.show())
-        menu.addAction("&Ask About the Screen", lambda: stage.jobs.start(self._ask_screen))
+        menu.addAction("&Ask About the Screen", lambda: window.requests.ask_screen.emit(""))
         menu.addSeparator()
         menu.addAction(self._pause)
         self._unload = menu.addAction("&Unload the Model", lambda: stage.jobs.start(self._unload_model))
@@ -118,10 +115,6 @@ class TrayPart(Part):
         self._stage.maxwell.pause.turn(self._pause.isChecked())
         self._paused.setVisible(self._pause.isChecked())
         self._present()
-
-    async def _ask_screen(self) -> None:
-        await asyncio.sleep(_MENU_FADE_SECONDS)
-        self._stage.window.requests.ask_screen.emit("")
 
     async def _unload_model(self) -> None:
         try:

@@ -33,6 +33,9 @@ async def test_a_key_is_set_never_shown_and_forgotten(opened, server, tmp_path, 
             assert bus.secrets() == ["sk-second"]
             assert "Sent only to http://127.0.0.1:9." in text_in(fast)
             assert not (fast.control.text() or fast.control.isUndoAvailable())
+            dialog.enter("fast.base_url", "another server, misspelt")
+            enter(fast, "sk-third")
+            assert "Correct the address first" in text_in(fast)
             await desk.click("Forget Fast tier: API key")
             await until(lambda: not buttons(fast, "Forget Fast tier: API key"))
             assert bus.secrets() == []
