@@ -10,6 +10,7 @@ from app.agent.streaming import ReplyStream, Runaway
 from app.agent.window import ContextWindow, result_room
 from app.agent.written_calls import written_calls
 from app.llm.model import ContextOverflow, Reply, Request
+from app.llm.wire import NO_REPLY
 from app.protocol.bus import Emitter
 from app.protocol.errors import MaxwellError
 from app.protocol.events import Notice, ReplyRestarted
@@ -158,4 +159,5 @@ class Run:
 
 
 def _is_empty(reply: Reply) -> bool:
-    return not (reply.message.text.strip() or reply.message.calls)
+    """A small model copies the placeholder that stands for an empty reply in its history."""
+    return reply.message.text.strip() in ("", NO_REPLY.text) and not reply.message.calls

@@ -155,11 +155,16 @@ class _Workshop:
         until = self._until
         window = replace(until.agent.window, spec=spec, transcript=transcript)
         real = until.agent.dispatcher
+        if spec.opening:
+            # Its reply goes on with code that was begun for it, and is never a call.
+            toolbox = Toolbox([], [])
+        else:
+            toolbox = until.agents.toolset.build(
+                self._workspace, self._shell, real.artifacts, self._writes, window, lasting=False
+            )
         dispatcher = replace(
             real,
-            toolbox=until.agents.toolset.build(
-                self._workspace, self._shell, real.artifacts, self._writes, window, lasting=False
-            ),
+            toolbox=toolbox,
             policy=replace(real.policy, workspace=self._workspace, shell=self._shell, in_copy=True),
             checkpointer=NoCheckpoints(),
         )

@@ -7,7 +7,8 @@ import shutil
 import sys
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from app.host.files import explain
@@ -15,6 +16,7 @@ from app.host.processes import Child
 from app.host.sandbox.bounds import Backend, Bounds
 from app.host.sandbox.environment import withheld
 from app.host.sandbox.grants import Denial, Grant
+from app.host.sandbox.ports import ports_of
 from app.host.sandbox.sandbox import Sandbox
 from app.host.sandbox.toolchains import real
 from app.host.threads import call_from_thread, in_thread, uninterrupted
@@ -99,6 +101,10 @@ class Shell:
     original: Path | None = None
     """The workspace, if `folder` is a private copy of it."""
     shared: tuple[Path, ...] = ()
+    caches: tuple[Path, ...] = ()
+    """Folders among the shared ones that a command in the copy may write to all the same."""
+    started: list[Child] = field(default_factory=list, compare=False)
+    """What `start` began. Later commands may reach its servers."""
 
     @property
     def confined(self) -> bool:
@@ -139,11 +145,13 @@ class Shell:
                 mounted.append(name)
             elif not place.exists():
                 place.symlink_to(real(source), target_is_directory=source.is_dir())
-        return replace(self, folder=copy, original=original, shared=tuple(mounted))
+        caches = tuple(cache for name in shared for cache in _caches_in(original / name))
+        return replace(self, folder=copy, original=original, shared=tuple(mounted), caches=caches, started=[])
 
     def start(self, command: str) -> Child:
         """For a command that stays: the servers that it opens can be reached from this machine."""
-        return self._start(self._prepare(command, serves=True))
+        self.started.append(child := self._start(self._prepare(command, serves=True)))
+        return child
 
     def explain_stop(self, command: str, output: str) -> Denial | None:
         """Whether the sandbox seems to be why a command from `start` failed. Blocks."""
@@ -177,9 +185,11 @@ class Shell:
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*roots, os.environ.get("PYTHONPATH")]))
         if self.sandbox is None or self._backend is None:
             return _Launch([*shell_prefix(), command], environment)
-        grants = (*self.sandbox.grants(), *self.one_off)
+        own = ports_of([child.pid for child in self.started if child.poll() is None])
+        grants = (*self.sandbox.grants(), *self.one_off, *(Grant(kind="port", target=str(n)) for n in own))
         try:
             bounds = self.sandbox.layout.bounds(real(self.folder), self.shared, grants, serves)
+            bounds = replace(bounds, access={**bounds.access, **dict.fromkeys(self.caches, "write")})
             arguments = self._backend.wrap(shell_prefix(), command, bounds)
         except OSError as error:
             raise explain(error) from error
@@ -192,6 +202,18 @@ class Shell:
         inherits = self._backend is not None and self._backend.uses_host_files
         hidden = withheld(os.environ) if inherits else ()
         return Child(launch.arguments, cwd=self.folder, env=launch.environment, withheld=hidden)
+
+
+def _caches_in(shared: Path) -> list[Path]:
+    """Node's tools write among the dependencies, and Vite cannot even read its settings without that."""
+    if shared.name != "node_modules":
+        return []
+    if any((shared / ".bin").glob("vite*")):
+        with suppress(OSError):
+            (shared / ".vite-temp").mkdir(exist_ok=True)
+    return [
+        path for path in (shared / ".cache", shared / ".vite-temp") if path.is_dir() and real(path) == path
+    ]
 
 
 async def _follow(child: Child, seconds: float, on_output: Callable[[str], None]) -> Outcome:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
+from app.agent.commands.parts import in_foreground, split
 from app.agent.tool import Arguments, CallContext, Effects, Tool, ToolResult
 from app.host.background import BackgroundProcess, ProcessTable
 from app.host.shell import Shell
@@ -18,6 +19,7 @@ from app.tools.bash import BashArguments, one_line
 NAME = r"[\w.-]{1,40}"
 _Wait = Annotated[float, Field(ge=0)]
 _LONGEST_WAIT = 60
+_PRELIMINARIES = ("cd", "source", "env", "nohup")
 
 
 def _state(process: BackgroundProcess) -> str:
@@ -28,6 +30,12 @@ def _state(process: BackgroundProcess) -> str:
 
 def _report(process: BackgroundProcess, output: str) -> str:
     return f"{output.rstrip()}\n{process.name}: {_state(process)}.".lstrip("\n")
+
+
+def _program(command: str) -> str:
+    programs = (part.program for part in split(command) if part.program not in _PRELIMINARIES)
+    word = re.search(r"[^\W\d][\w-]{0,29}", " ".join(programs))
+    return word[0] if word else "job"
 
 
 class StartArguments(Arguments):
@@ -54,17 +62,14 @@ class StartProcess(Tool[StartArguments]):
 
     def stands_in(self, args: Arguments) -> Mapping[str, object] | None:
         """bash would end at once what it has put in the background."""
-        line = isinstance(args, BashArguments) and re.fullmatch(
-            r"(?:[^&\n]|&&|>&)*[^&\\>\n]&", args.command.strip()
-        )
-        return {"command": line[0][:-1].strip()} if line else None
+        command = isinstance(args, BashArguments) and in_foreground(args.command)
+        return {"command": command} if command else None
 
     def preview(self, args: StartArguments) -> Display:
         return Display(title="Run this command in the background?", body=args.command)
 
     async def run(self, args: StartArguments, context: CallContext) -> ToolResult:
-        word = re.search(r"[^\W\d][\w-]{0,29}", args.command)
-        name = args.name or self._table.free_name(word[0] if word else "job")
+        name = args.name or self._table.free_name(_program(args.command))
         shell = self._shell.granting(context.grants)
         process = await self._table.start(name, args.command, shell)
         await process.wait(min(args.wait, _LONGEST_WAIT))

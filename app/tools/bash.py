@@ -4,12 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
+from app.agent.commands.parts import leaves_a_job
 from app.agent.tool import Arguments, CallContext, Effects, Tool, ToolResult
 from app.host.shell import Shell
 from app.protocol.messages import Display
 
 _DEFAULT_SECONDS = 120
 _LONGEST_SECONDS = 3600
+_JOB_ENDED = "What it put in the background ended with it. To keep that running, end the command with its &."
 
 
 def one_line(command: str) -> str:
@@ -50,5 +52,6 @@ class Bash(Tool[BashArguments]):
         else:
             verdict = f"Exit status {outcome.status}: {'failed' if outcome.status else 'success'}."
         why = outcome.denial.reason if outcome.denial else ""
-        text = "\n".join(filter(None, (outcome.output.rstrip().lstrip("\n"), why, verdict)))
+        job = _JOB_ENDED if leaves_a_job(args.command) else ""
+        text = "\n".join(filter(None, (outcome.output.rstrip().lstrip("\n"), why, job, verdict)))
         return ToolResult(text, ok=outcome.status == 0, denial=outcome.denial)

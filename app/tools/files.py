@@ -74,6 +74,8 @@ class Write(Change[WriteArguments]):
         return as_shown(args.content.encode())
 
     def _created(self, args: WriteArguments) -> bytes:
+        if args.path.endswith("/"):
+            raise MaxwellError(f"{args.path} names a folder.", "Write a file in it, and the folder is made.")
         return args.content.encode()
 
     def _changed(self, args: WriteArguments, path: Path, old: bytes) -> Changed:

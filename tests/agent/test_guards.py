@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.agent.guards import without_runaway
+from app.llm.wire import NO_REPLY
 from tests.support.driving import results, until
 from tests.support.scripted import Say, call
 
@@ -64,3 +65,8 @@ def test_any_repeated_passage_is_found(opening, passage):
 
 def test_a_long_varied_text_is_no_runaway():
     assert without_runaway("".join(f"assert f({n}) == {n}\n" for n in range(400))) is None
+
+
+async def test_the_placeholder_for_an_empty_reply_is_no_answer(server, session):
+    server.script(NO_REPLY.text, "Here it is.")
+    assert (await session.send("go")).text == "Here it is."

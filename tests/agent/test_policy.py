@@ -50,6 +50,8 @@ RUNS = [
     "find . -name '*.py' | xargs -n 1 wc -l",
     "[ -f .env ] && echo .env >> .gitignore; cat .env.example",
     "node -e 'console.log(process.env, event.key)'",
+    "grep -n '\\.env' .gitignore; git check-ignore .env; grep -r x . --exclude=.env",
+    "sleep 9 & kill %1; sleep 9 & kill -9 $!",
     "pytest \\\n  -q",
     "",
 ]
@@ -92,6 +94,7 @@ ASKS = [
     *("sh -c 'rm x'", "bash -o pipefail -lc 'ls; rm x'", "eval 'rm x'", "trap 'rm x' EXIT", "echo ls | sh"),
     *("git -C . clean -fd", "git >/dev/null reset --hard", "git branch -D old", "git push", "npm publish"),
     *("cat .env", "cat < .env", "cat .en*", "cat innocent", "cd sub; base64 server.key", "echo $(<.env)"),
+    *("grep KEY .env", "grep -eKEY .env", "grep -f .env a", "grep --regexp=KEY .env", "kill %1 1"),
     *("python -c \"print(open('.env').read())\"", "sh -c 'cat .env'", "echo A=1 > .env", "x --env-file=.env"),
     *("mkdir .maxwell", "echo x > .git/config", "echo 'unclosed", "ls\n\\rm x"),
 ]

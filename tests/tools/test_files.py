@@ -101,3 +101,9 @@ async def test_write_makes_folders_and_shows_a_diff(use, project):
     result = await use("write", path="a/b/c.txt", content="hello\n")
     assert (project / "a/b/c.txt").read_text() == "hello\n"
     assert result.display.body.endswith("+hello")
+
+
+async def test_a_folders_name_is_not_made_a_file(use, project):
+    with pytest.raises(MaxwellError, match="names a folder"):
+        await use("write", path="src/", content="")
+    assert not (project / "src").exists()

@@ -327,3 +327,9 @@ async def test_branches_are_made_and_switched_to_without_losing_an_ignored_file(
     (project / "app/.env").unlink()
     assert await use("git_branch", ["allow"], name="main") == "Now on the branch main."
     assert "cannot be the name" in await use("git_branch", name="a..b")
+
+
+async def test_a_bare_commit_command_takes_only_what_is_staged(use, git, repo, project):
+    plant(project, {"a.txt": "the user's own\n"})
+    assert "Nothing is staged" in await use("bash", command="git commit -m 'Add new.txt'")
+    assert git("log", "--format=%s") == "First"

@@ -31,6 +31,12 @@ def resolved(toolbox, name, **arguments):
         ("git add -A && git commit -m Go", "git_commit", {"message": "Go", "paths": (".",)}),
         ('git commit -am "Go"', "git_commit", {"message": "Go", "paths": (".",), "new_files": False}),
         ("git commit -m Go", "git_commit", {"message": "Go", "new_files": False}),
+        (
+            'git commit -q -a -m "Use \\`x\\`" -m "For \\$5"',
+            "git_commit",
+            {"message": "Use `x`\n\nFor $5", "paths": (".",), "new_files": False},
+        ),
+        ("cd web\nserve '?a&b' &> log &", "start_process", {"command": "cd web\nserve '?a&b' &> log"}),
         ("git checkout -b topic/x", "git_branch", {"name": "topic/x"}),
         ("git push", "git_push", {}),
         ("git push -u origin HEAD", "git_push", {"remote": "origin"}),
@@ -56,6 +62,8 @@ async def test_a_habitual_command_runs_as_the_tool_that_can_do_it(toolbox, comma
         "git checkout a.py",
         "server & curl localhost",
         "echo \\&",
+        "ls # files &",
+        "git commit -a",
     ],
 )
 async def test_anything_that_means_more_stays_a_command(toolbox, command):
@@ -82,3 +90,10 @@ async def test_a_message_that_calls_for_a_tool_brings_its_description_once(serve
         await session.send(text)
     said = [request["messages"][-1]["content"] for request in server.requests]
     assert ["start_process(command):" in each for each in said] == [False, True, False]
+
+
+async def test_max_hears_that_a_job_in_the_middle_of_a_command_has_ended(server, session):
+    server.script(call("bash", command="sleep 60 & echo up"), call("bash", command="true & wait"), "ok")
+    await session.send("go")
+    results = [request["messages"][-1]["content"] for request in server.requests[1:]]
+    assert ["ended with it" in each for each in results] == [True, False]

@@ -40,6 +40,8 @@ _GIT_DISCARDING_WORDS = {
     "expire",
 }
 _GIT_MAY_DISCARD = ("branch", "tag", "switch", "stash", "reflog", "update-ref", "worktree")
+_OWN_JOBS = re.compile(r"(-\w+ )?(%\d+ ?|\$! ?)+")
+_SEARCHERS = ("grep", "egrep", "fgrep", "rg")
 _NAME_ONLY = ("echo", "printf", "ls", "test", "stat", "touch")
 _CREATORS = ("mkdir", "cp", "mv", "ln", "tee", "touch", "install")
 _MOST_NAMES = 2000
@@ -66,6 +68,8 @@ def destructive(part: Part) -> str | None:
     program, arguments = part.program, part.words[1:]
     if part.opaque:
         return "runs something that cannot be read beforehand"
+    if program == "kill" and _OWN_JOBS.fullmatch(" ".join(arguments)):
+        return None
     if harm := _ALWAYS.get(program.partition(".")[0] if program.startswith("mkfs.") else program):
         return harm
     if program in _WITH_OPTION and any(re.fullmatch(_WITH_OPTION[program][0], word) for word in arguments):
@@ -88,8 +92,7 @@ def working_folders(parts: Sequence[Part], workspace: Workspace) -> list[Path]:
 
 def secrets_named(part: Part, folders: Sequence[Path]) -> list[Path]:
     """The secrets files that it names: outright, by a pattern or a link, or in a line of code."""
-    only_named = part.program in _NAME_ONLY
-    words = [*(() if only_named else part.words[1:]), *part.inputs, *part.outputs]
+    words = [*_may_be_opened(part), *part.inputs, *part.outputs]
     pieces = (piece for word in words for piece in (word, *re.split(r"[^\w./~*?-]+", word)) if piece)
     names = list(islice(dict.fromkeys(pieces), _MOST_NAMES))
     paths = (path for folder in folders for name in names for path in _meant(name, folder, name in words))
@@ -105,6 +108,18 @@ def protected_made(part: Part, folders: Sequence[Path], workspace: Workspace) ->
                 if not all(above.exists() for above in top):
                     return path
     return None
+
+
+def _may_be_opened(part: Part) -> Sequence[str]:
+    """Its arguments, less those that are only names or patterns."""
+    arguments = part.words[1:]
+    if part.program in _NAME_ONLY or (part.program == "git" and arguments[:1] == ("check-ignore",)):
+        return ()
+    arguments = tuple(word for word in arguments if not word.startswith("--exclude="))
+    if part.program in _SEARCHERS and not any(re.match(r"-\w*[ef]|--regexp|--file", w) for w in arguments):
+        pattern = next((place for place, word in enumerate(arguments) if not word.startswith("-")), None)
+        return [word for place, word in enumerate(arguments) if place != pattern]
+    return arguments
 
 
 def _meant(name: str, folder: Path, may_be_pattern: bool) -> Iterator[Path]:

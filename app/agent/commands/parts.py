@@ -48,13 +48,10 @@ class Part:
 
 def split(command: str, depth: int = 0) -> list[Part]:
     """Includes what runs in substitutions and behind wrappers. Never raises: what cannot be read is opaque."""
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
     unreadable = Part(command, fixed=False, opaque=True)
     if len(command) > _LONGEST or depth > _DEEPEST:
         return [unreadable]
-    root = Parser(Language(tree_sitter_bash.language())).parse(command.encode(errors="replace")).root_node
+    root = _parsed(command)
     parts = [unreadable] if root.has_error or _MISREAD.search(command) else []
     moves = ""
     for node in _walk(root):
@@ -65,6 +62,30 @@ def split(command: str, depth: int = 0) -> list[Part]:
     if any(part.program in _MOVES and not part.fixed for part in parts):
         return [Part(part.text, part.words, part.inputs, part.outputs, False, part.opaque) for part in parts]
     return parts
+
+
+def in_foreground(command: str) -> str | None:
+    """If it ends by putting something in the background: the command without that `&`."""
+    text = command.strip()
+    if not text.endswith("&") or len(text) > _LONGEST:
+        return None
+    root = _parsed(text)
+    return text[:-1].strip() if not root.has_error and root.children[-1].type == "&" else None
+
+
+def leaves_a_job(command: str) -> bool:
+    """Whether it puts something in the background, and neither waits for that nor ends it."""
+    if "&" not in command or len(command) > _LONGEST:
+        return False
+    starts = any(node.type == "&" for node in _parsed(command).children)
+    return starts and not any(part.program in ("wait", "kill") for part in split(command))
+
+
+def _parsed(command: str) -> "Node":
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language())).parse(command.encode(errors="replace")).root_node
 
 
 def _parts_at(node: "Node", moves: str, depth: int) -> Iterator[Part]:
@@ -164,6 +185,9 @@ def _expands(node: "Node") -> bool:
 
 def _word(node: "Node") -> str:
     text = _text(node)
+    if node.type == "string":
+        # shlex would keep the backslash before a dollar sign or a backquote.
+        return re.sub(r'\\([$`"\\])|\\\n', r"\1", text[1:-1])
     try:
         return "".join(shlex.split(text)) if "\\" in text or "'" in text or '"' in text else text
     except ValueError:

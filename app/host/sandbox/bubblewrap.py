@@ -78,6 +78,9 @@ def _places(bounds: Bounds) -> dict[Path, tuple[Path, Access]]:
     for name in bounds.shared:
         for root in (bounds.workspace, bounds.folder):
             places[root / name] = (bounds.workspace / name, "read")
+    for path, access in bounds.access.items():
+        if access == "write" and path.is_relative_to(bounds.workspace):
+            places.setdefault(path, (path, access))
     for path in _sockets():
         if bounds.allows(path) == "read" and not path.is_relative_to(bounds.workspace):
             places[path] = (path, "none")

@@ -3,28 +3,28 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from app.host.sandbox.bounds import Bounds
 from app.host.sandbox.grants import Denial, Grant
 from app.host.sandbox.layout import PROTECTED, Layout
+from app.host.sandbox.ports import listeners
 from app.host.sandbox.toolchains import real
 
 _GIT_ADVICE = (
     ' To commit, run just `git add FILES && git commit -m "MESSAGE"`.'
     " For more, find the git tool with search_tools."
 )
+_STASHING = re.compile(r"(?:^|[;&|(])\s*git stash(?![ \t]+(?:list|show))(?![\w-])", re.MULTILINE)
 _TAIL = 20_000
 _MOST_LINES = 20
 _UNWRITABLE = re.compile(
     r"read-only file system|\bEROFS\b|resource busy|operation not permitted", re.IGNORECASE
 )
-_UNREADABLE = re.compile(
-    r"permission denied|\bEACCES\b|no such file|\bENOENT\b|not found|cannot find module", re.IGNORECASE
-)
+# bubblewrap shows a device in place of a hidden file.
+_UNREADABLE = re.compile(r"permission denied|\bEACCES\b|unsupported file type", re.IGNORECASE)
+_MISSING = re.compile(r"no such file|\bENOENT\b|not found|cannot find module", re.IGNORECASE)
+_COPYING_A_DEVICE = re.compile(r"cannot create special file .*/([^/]+)['\u2019]:")
 _OFFLINE = re.compile(
     r"network is unreachable|failure in name resolution|UnknownHostException"
     r"|\b(ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b"
@@ -35,6 +35,7 @@ _OFFLINE = re.compile(
 _REFUSED = re.compile(
     r"connection refused|ECONNREFUSED|(failed to|couldn't|could not) connect", re.IGNORECASE
 )
+_CLIENT = re.compile(r"(?<![\w.-])(curl|wget|nc|ncat|pg_isready)\s")
 _PORT = re.compile(r"(?:(?:localhost|127\.0\.0\.1|::1)\W{1,8}|\bport[ =])(\d{2,5})\b")
 _CREATING = re.compile(r"cannot (create|touch)", re.IGNORECASE)
 _PATH = re.compile(r"""['"`\u2018]([^'"`\u2018\u2019]+)['"`\u2019]|([^\s:'"`\u2018\u2019()]+)""")
@@ -43,22 +44,26 @@ _PATH = re.compile(r"""['"`\u2018]([^'"`\u2018\u2019]+)['"`\u2019]|([^\s:'"`\u20
 def diagnose(command: str, output: str, bounds: Bounds, layout: Layout) -> Denial | None:
     """Blocks."""
     tail = output[-_TAIL:]
-    lines = [
-        line[:1000] for line in tail.splitlines() if _UNWRITABLE.search(line) or _UNREADABLE.search(line)
-    ]
+    signs = (_UNWRITABLE, _UNREADABLE, _MISSING)
+    lines = [line[:1000] for line in tail.splitlines() if any(sign.search(line) for sign in signs)]
     for line in reversed(lines[-_MOST_LINES:]):
         for path in _paths(line, bounds, layout):
+            if _MISSING.search(line) and _is_always_there(path, bounds):
+                continue
             # A hidden folder seems not to exist, so a write there fails as a read would.
             made = _CREATING.search(line) or re.search(rf">\s*\S*/{re.escape(path.name)}", command[:_TAIL])
             writing = bool(_UNWRITABLE.search(line) or (made and os.access(path.parent, os.F_OK)))
             if denial := _of_path(path, writing, bounds, layout):
                 return denial
+    # Of git's commands, this one alone fails without saying why.
+    if _STASHING.search(command[:_TAIL]) and any(path.name == ".git" for path in bounds.access):
+        return Denial("The sandbox keeps .git read-only, so git stash cannot work.")
     if bounds.network:
         return None
     # A client that was told to be quiet, as with `curl -s`, fails without a word.
-    if _REFUSED.search(tail) or not tail.strip():
+    if _REFUSED.search(tail) or (not tail.strip() and _CLIENT.search(command)):
         named = {int(port) for port in _PORT.findall(f"{command}\n{tail}")}
-        for port in sorted(named.difference(bounds.ports).intersection(_listening())):
+        for port in sorted(named.difference(bounds.ports).intersection(listeners())):
             reason = f"The sandbox keeps commands from the server on port {port}."
             return Denial(reason, Grant(kind="port", target=str(port)))
     if _OFFLINE.search(tail):
@@ -68,6 +73,8 @@ def diagnose(command: str, output: str, bounds: Bounds, layout: Layout) -> Denia
 
 def _paths(line: str, bounds: Bounds, layout: Layout) -> Iterator[Path]:
     """Last first: a line starts with the program that complains, and ends with what it complains of."""
+    if device := _COPYING_A_DEVICE.search(line):
+        yield from (path for path, how in bounds.access.items() if how == "none" and path.name == device[1])
     for quoted, bare in reversed(_PATH.findall(line)):
         word = quoted or bare
         if "\0" in word or not ("/" in word or os.path.lexists(bounds.folder / word)):
@@ -100,12 +107,10 @@ def _of_path(path: Path, writing: bool, bounds: Bounds, layout: Layout) -> Denia
     return None
 
 
+def _is_always_there(path: Path, bounds: Bounds) -> bool:
+    """A folder that is emptied, or leads to an open one, still exists. So `Not Found: /home` is a web page."""
+    return any(known.is_relative_to(path) for known in bounds.access) and path.is_dir()
+
+
 def _is_program(path: Path) -> bool:
     return path.parent.name in ("bin", "sbin") and os.access(path, os.X_OK)
-
-
-def _listening() -> set[int]:
-    with suppress(psutil.Error, OSError):
-        sockets = psutil.net_connections("tcp")
-        return {each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN and each.laddr}
-    return set()

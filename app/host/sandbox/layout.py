@@ -15,6 +15,7 @@ from pathlib import Path
 from app.host.sandbox.bounds import Access, Bounds, access_to
 from app.host.sandbox.grants import Grant
 from app.host.sandbox.toolchains import interpreters, real, toolchains
+from app.host.sandbox.tracked import is_in_git
 
 PROTECTED = (".git", ".maxwell")
 _PERSONAL = ("/home", "/root", "/Users", "/mnt", "/media", "/Volumes", "/tmp", "/var/tmp")
@@ -104,7 +105,8 @@ class Layout:
                 if path.name in PROTECTED:
                     guarded[path] = "read"
                 elif self.is_secret(path) and path.is_file() and opened.isdisjoint((path, original)):
-                    guarded[path] = "none"
+                    # Hiding what `git show` prints would protect nothing, and `git diff` would fail on it.
+                    guarded |= {} if is_in_git(path, original) else {path: "none"}
         return guarded
 
     def _ours(self, path: Path, folder: Path) -> bool:

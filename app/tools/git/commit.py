@@ -64,6 +64,11 @@ class GitCommit(LastingGitTool[CommitArguments]):
         left_out: list[str] = []
         if not args.paths and changed(git, ["--cached", head], [":/"]):
             lines, tree = patch(git, ["--cached", head], [":/"]), ""
+        elif not (args.paths or args.new_files):
+            # A `git add` of its own has failed in the sandbox, so all changes are not what is meant.
+            raise MaxwellError(
+                "Nothing is staged.", 'Run both in one command: git add FILES && git commit -m "MESSAGE"'
+            )
         else:
             files, left_out = self._files(args, git, head)
             lines, tree = _rehearse(git, head, files)

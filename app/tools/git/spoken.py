@@ -22,18 +22,22 @@ def git_commands(args: Arguments) -> list[tuple[str, ...]]:
 def as_commit(commands: list[tuple[str, ...]]) -> dict[str, object] | None:
     """For any number of `git add`, and then `git commit -m`."""
     match commands:
-        case [*adds, ("commit", "-m" | "--message", message)]:
-            tracked = []
-        case [*adds, ("commit", "-am", message) | ("commit", "-a", "-m", message)]:
-            tracked = ["."]
+        case [*adds, ("commit", *options)] if all(add[:1] == ("add",) for add in adds):
+            pass
         case _:
             return None
+    paragraphs, tracked, words = [], [], iter(options)
+    for word in words:
+        if word not in ("-a", "--all", "-am", "-m", "--message", "-q", "--quiet"):
+            return None
+        if word in ("-a", "--all", "-am"):
+            tracked = ["."]
+        if word in ("-am", "-m", "--message"):
+            paragraphs.append(next(words, ""))
     paths = ["." if word in _EVERYTHING else word for add in adds for word in add[1:] if word != "--"]
-    if any(add[:1] != ("add",) for add in adds) or any(path[:1] == "-" or "*" in path for path in paths):
+    if any(path[:1] == "-" or "*" in path for path in paths) or (tracked and set(paths) - {"."}):
         return None
-    if tracked and set(paths) - {"."}:
-        return None
-    return {"message": message, "paths": paths or tracked, "new_files": bool(paths)}
+    return {"message": "\n\n".join(paragraphs), "paths": paths or tracked, "new_files": bool(paths)}
 
 
 def as_branch(commands: list[tuple[str, ...]]) -> dict[str, object] | None:

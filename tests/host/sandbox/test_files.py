@@ -1,5 +1,6 @@
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -199,3 +200,33 @@ async def test_a_nested_package_keeps_its_secrets_but_a_tests_key_can_be_read(sh
 async def test_what_is_merely_not_found_is_not_blamed_on_the_network(shell, code):
     outcome = await run(shell, python(code))
     assert "NotFoundError" in outcome.output and outcome.denial is None
+
+
+async def test_git_can_compare_a_committed_secrets_file_and_a_changed_one_is_hidden(shell, project):
+    (project / ".env.development").write_text("PORT=1")
+    git(project, "init")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "First")
+    outcome = await run(shell, "git status --short && git diff")
+    assert (outcome.status, outcome.output) == (0, "")
+    assert "git stash cannot work" in (await run(shell, "touch f; git stash -u")).denial.reason
+
+    (project / ".env.development").write_text("KEY=hush")
+    for command in ("git diff", 'cp -r . "$TMPDIR/copy"'):
+        outcome = await run(shell, command)
+        assert "hush" not in outcome.output
+        assert outcome.denial.grant == Grant(kind="read", target=str(project / ".env.development"))
+
+
+@pytest.mark.parametrize("complaint", ["Not Found: /tmp", "Cannot find module '../'"])
+async def test_a_folder_that_commands_can_see_is_not_what_was_missing(shell, complaint):
+    assert (await run(shell, f'echo "{complaint}"; exit 1')).denial is None
+
+
+async def test_in_a_copy_only_the_caches_among_nodes_packages_are_writable(shell, project, tmp_path):
+    (copy := tmp_path.resolve() / "copy").mkdir()
+    (project / "node_modules/.bin").mkdir(parents=True)
+    (project / "node_modules/.bin/vitest").touch()
+    inside = shell.in_copy(copy, [Path("node_modules")])
+    assert (await run(inside, "touch node_modules/.vite-temp/settings.mjs")).status == 0
+    assert (await run(inside, "touch node_modules/.bin/new")).status != 0

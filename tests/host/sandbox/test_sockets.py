@@ -6,6 +6,7 @@ import pytest
 
 from app.host.sandbox.grants import Grant
 from app.host.sandbox.landlock import SCOPES_ABI, abi
+from app.host.sandbox.ports import listeners
 from app.host.sandbox.socket_guard import is_loopback
 from tests.support.driving import until
 from tests.support.shells import greeting_from, python, run
@@ -107,3 +108,25 @@ async def test_no_process_outlives_a_command_and_its_status_comes_through(shell)
     await until(
         lambda: not any(mark in (each.info["cmdline"] or ()) for each in psutil.process_iter(["cmdline"]))
     )
+
+
+async def test_a_silent_failure_is_blamed_on_a_port_only_if_a_client_ran(shell, greeter):
+    address = "127.0.0.1:{}".format(greeter(("127.0.0.1", 0))[1])
+    assert (await run(shell, f"grep -r {address} .")).denial is None
+    assert (await run(shell, f"curl() {{ return 7; }}; curl -s {address}")).denial.grant.kind == "port"
+
+
+async def test_a_command_reaches_a_server_that_was_started_for_it_and_no_other(shell, greeter):
+    other = greeter(("127.0.0.1", 0))
+    serving = """
+import socket
+server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1])
+while True:
+    server.accept()[0].send(b"mine")
+"""
+    with shell.granting([]).start(python(serving)) as child:
+        port = int(next(child.lines()))
+        await until(lambda: port in listeners())
+        assert (await run(shell, greeting_from(("127.0.0.1", port)))).output == "b'mine'\n"
+        assert (await run(shell, greeting_from(other))).status == 1
