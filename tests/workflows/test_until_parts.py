@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from app.workflows.until.check import Verdict
 from app.workflows.until.protection import Protection
+from app.workflows.until.report import Tried
 from app.workflows.until.suspects import find_suspects
 from app.workflows.until.usual import usual_test_command
 
@@ -139,3 +140,8 @@ def test_the_usual_command_is_found(project, files, ending):
 def test_the_placeholder_that_npm_writes_is_no_test_command(project):
     lay_out(project, {"package.json": json.dumps({"scripts": {"test": 'echo "Error: no test specified"'}})})
     assert usual_test_command(project) is None
+
+
+def test_an_attempt_is_summed_up_by_its_error_and_not_by_what_node_prints_after_it():
+    output = "AssertionError [ERR_ASSERTION]: -1 == 3\n    at test.js:1 {\n  actual: -1\n}\n\nNode.js v20.1.0"
+    assert Tried("", Verdict(1, output, 0)).outcome == "AssertionError [ERR_ASSERTION]: -1 == 3"

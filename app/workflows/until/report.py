@@ -1,5 +1,6 @@
 """Says what was tried and what came of it. The words are Maxwell's, so they claim only what was seen."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from app.workspace.merge import is_text
 from app.workspace.private_copy import Changes, Difference
 from app.workspace.text_files import as_shown
 
+_ERROR = re.compile(r"^\w*Error\b.*", re.MULTILINE)
 _LISTED = 8
 _QUOTED_DIFF = 3000  # characters
 
@@ -27,7 +29,9 @@ class Tried:
             return "The check passed."
         if verdict.failed and verdict.status is not None:
             return f"{verdict.failed} failed" + (f", {verdict.passed} passed." if verdict.passed else ".")
-        return verdict.describe().rpartition("\n")[2].strip()[:200]
+        # Node goes on after the error, with its fields and its own version.
+        errors = _ERROR.findall(verdict.output) if verdict.status is not None and not verdict.denial else []
+        return str((errors or verdict.describe().split("\n"))[-1]).strip()[:200]
 
 
 def diff_of(changes: Changes) -> str:
