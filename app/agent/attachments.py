@@ -64,6 +64,8 @@ class Composer:
     workspace: Workspace
     today: Callable[[], date] = local_today
     cued_tools: Callable[[str], str] = lambda _: ""
+    standing_notes: Callable[[], Sequence[Attachment]] = tuple
+    """What holds from one turn to the next, such as who the user is. One with no text has nothing to say."""
 
     def compose(
         self, text: str, files: Sequence[Path], earlier: Sequence[Message], room: int, sees: bool = False
@@ -82,6 +84,12 @@ class Composer:
         attachments = [Attachment(kind="note", name="date", text=f"Today is {self.today().isoformat()}.")]
         if not earlier and (listing := self._listing()):
             attachments.append(listing)
+        for note in self.standing_notes():
+            if note.text:
+                attachments.append(note)
+            elif ("note", note.name) in shown:
+                withdrawn = f"Disregard my earlier {note.name} note."
+                attachments.append(note.model_copy(update={"text": withdrawn}))
         chosen = [self.workspace.resolve(file) for file in files]
         pictures = [path for path in dict.fromkeys(chosen) if is_image(path)]
         called = self._named(" ".join(re.findall(r"(?<!\S)@\S+", text))) if sees else []

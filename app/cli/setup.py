@@ -1,61 +1,58 @@
-"""`maxwell setup`: choose a model, fetch what it needs, and hear it speak."""
+"""`maxwell setup`: the wizard's interview in a terminal. It fetches what the model needs, and hears it speak."""
 
-from prompt_toolkit import PromptSession
+from contextlib import aclosing
 
 from app.cli import DONE
-from app.cli.models import fetch, show_models
+from app.cli.models import fetch
 from app.cli.screen import printable
 from app.cli.watching import narrating
-from app.core.application import open_maxwell
-from app.core.checkup import GREETING, describe_machine
-from app.core.models import rated_models
+from app.core.application import Maxwell, open_maxwell
+from app.core.models import listed_name
+from app.core.setup.bookmark import Bookmark
+from app.core.setup.brain import Brain
+from app.core.setup.greeting import greet
 from app.core.tiers import smart_endpoint
 from app.host.folders import Folders
-from app.host.hardware import detect_machine
-from app.host.settings import Settings, SettingsFile
+from app.host.settings import SettingsFile
+from app.host.threads import in_thread
+from app.runtime.discovery import Surroundings
 
 
 async def run_setup(name: str, ask: bool) -> int:
     folders = Folders.from_environment()
     file = SettingsFile(folders.settings)
-    settings = file.load()
+    settings, bookmark = file.load(), Bookmark(folders.home)
+    await bookmark.load()
     endpoint = smart_endpoint(settings).base_url
-    if name or not endpoint:
-        name = name or (await _choose(folders, settings) if ask else settings.model)
-        name = (await fetch(folders, settings, name)).name
+    if name or not (ask or endpoint):
+        name = (await fetch(folders, settings, name or bookmark.at.fetching or settings.model)).name
         file.change(model=name)
-    if name and endpoint:
-        print(f"{printable(name)} is ready, but Maxwell uses the endpoint for as long as one is set.")
-        return DONE
-    await _greet(folders, name)
+        await bookmark.move(fetching="")
+    async with open_maxwell(folders, attended=False, background_jobs=False) as maxwell:
+        if ask:
+            await _interview(maxwell, bookmark, choose_brain=not name)
+        await bookmark.move(finished=True, page="")
+        if name and endpoint:
+            print(f"{printable(name)} is ready, but Maxwell uses the endpoint for as long as one is set.")
+        else:
+            await _greet(maxwell)
     return DONE
 
 
-async def _choose(folders: Folders, settings: Settings) -> str:
-    machine = detect_machine()
-    rows = rated_models(folders, settings, machine)
-    print(f"This machine: {describe_machine(machine)}\n")
-    show_models(rows, settings.model)
-    default = settings.model or next((row.name for row in rows if row.recommended), "")
-    question = (
-        f"\nWhich model? A name, owner/repo or a GGUF file; Enter takes {default or 'the best that fits'}: "
-    )
-    try:
-        typed: str = await PromptSession().prompt_async(question, handle_sigint=False)
-    except EOFError:
-        typed = ""
-    return typed.strip() or settings.model
+async def _interview(maxwell: Maxwell, bookmark: Bookmark, choose_brain: bool) -> None:
+    from app.cli.interview import Interview
+
+    async with aclosing(Brain(maxwell, bookmark)) as brain:
+        await Interview(maxwell, bookmark, brain, Surroundings.from_environment()).run(choose_brain)
 
 
-async def _greet(folders: Folders, wanted: str) -> None:
-    async with open_maxwell(folders, attended=False, background_jobs=False) as maxwell:
-        async with narrating(maxwell.events):
-            info = await maxwell.tiers.smart.describe()
-            if wanted not in ("", info.name):
-                print(
-                    f"{printable(wanted)} is ready. Close the Maxwell that has {info.name} loaded to switch."
-                )
-                return
-            reply = await maxwell.tiers.smart.reply(GREETING, lambda _: None)
-        print(printable(f"Max: {reply.message.text.strip()}"))
-        print(printable(f"{info.name} is ready, at {reply.tokens_per_second:.0f} tokens a second."))
+async def _greet(maxwell: Maxwell) -> None:
+    wanted = "" if smart_endpoint(maxwell.settings).base_url else maxwell.settings.model
+    async with narrating(maxwell.events):
+        info = await maxwell.tiers.smart.describe()
+        wanted = await in_thread(lambda: listed_name(maxwell.folders, wanted))
+        if wanted not in ("", info.name):
+            print(printable(f"{wanted} is ready. Close the Maxwell that has {info.name} loaded to switch."))
+            return
+        greeting = await greet(maxwell, lambda _: None)
+    print(printable(f"Max: {greeting.text}\n{greeting.speed}"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from app.agent.approvals import ApprovalBroker
@@ -17,6 +18,7 @@ from app.agent.saving import SaveOffer
 from app.agent.spec import AgentSpec
 from app.agent.transcript import Transcript
 from app.agent.window import ContextWindow
+from app.core.profile.notes import profile_notes
 from app.core.toolset import Toolset
 from app.host.folders import Folders
 from app.host.permissions import Permissions
@@ -105,4 +107,5 @@ class AgentBuilder:
         dispatcher = Dispatcher(
             toolbox, policy, self.approvals, artifacts, checkpointer, SaveOffer(self.approvals)
         )
-        return Agent(window, dispatcher, Composer(workspace, self.today, toolbox.cued_by))
+        composer = Composer(workspace, self.today, toolbox.cued_by, partial(profile_notes, self.folders.home))
+        return Agent(window, dispatcher, composer)

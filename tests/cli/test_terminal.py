@@ -10,11 +10,13 @@ from contextlib import contextmanager
 import pytest
 
 from app.cli.questions import read_answer
+from app.host.settings import SettingsFile
 from app.protocol.events import ApprovalRequested, Choice
 from app.protocol.messages import Display
 from tests.support.command_line import MAXWELL
 from tests.support.driving import results
 from tests.support.scripted import Say, call
+from tests.support.surroundings import port_of
 
 
 class Terminal:
@@ -31,6 +33,10 @@ class Terminal:
 
     def type(self, keys):
         os.write(self._descriptor, keys.encode())
+
+    def answer(self, question, line):
+        self.expect(question)
+        self.type(f"{line}\r")
 
 
 @contextmanager
@@ -87,11 +93,40 @@ def test_c26_words_at_an_approval_are_feedback(typed):
 
 
 @pytest.mark.engine
-def test_setup_lists_the_models_and_takes_a_choice(small_model, project, folders):
+def test_setup_lists_the_models_and_takes_a_choice(small_model, project, folders, monkeypatch):
+    monkeypatch.setenv("MAXWELL_LOOK_IN", "")
     with terminal("setup", cwd=project) as screen:
-        screen.expect("recommended")
-        screen.expect("Which model?")
-        screen.type(f"{small_model.name}\r")
+        screen.expect("The recommended model is")
+        screen.answer("Get it now?", "n")
+        screen.answer("Answer the questions?", "n")
+        screen.answer("Which model?", "no-such-model")
+        screen.expect("There is no model called")
+        screen.answer("Which model?", small_model.name)
         screen.expect("tokens a second")
         assert screen.process.wait() == 0
     assert small_model.name in folders.settings.read_text()
+
+
+def test_setup_interviews_and_takes_a_server(server, project, folders, monkeypatch):
+    monkeypatch.delenv("MAXWELL_BASE_URL")
+    monkeypatch.setenv("MAXWELL_LOOK_IN", str(port_of(server.url)))
+    server.otherwise = "Hello, Ada."
+    with terminal("setup", cwd=project) as screen:
+        for question, answer in (
+            *(("Get it now?", "n"), ("Answer the questions?", ""), ("Name:", "Ad"), ("Role:", "<")),
+            *(("Name:", "a"), ("Role:", "Tester"), ("Project:", ""), ("Stack:", ""), ("blocker:", "")),
+            *(("Goals,", ""), ("Tasks,", "Fix it\r"), ("Style [6]", "9"), ("1 to 6", "2")),
+        ):
+            screen.answer(question, answer)
+        screen.expect(f"running at {server.url}")
+        for question, answer in (
+            *(("Which model?", server.url), ("Its key", ""), ("Hotkey:", "+"), ("cannot be a hotkey", "")),
+            *(("Start at login?", ""), ("unasked [2]", "1"), ("Enter finishes", "")),
+        ):
+            screen.answer(question, answer)
+        screen.expect("Max: Hello, Ada.")
+        assert screen.process.wait() == 0
+    settings = SettingsFile(folders.settings).load()
+    assert (settings.endpoint.base_url, settings.approve) == (server.url, "ask")
+    told = server.requests[-1]["messages"][-1]["content"]
+    assert all(words in told for words in ("Call me Ada.", "Tester", "Fix it", "bluntly"))

@@ -28,7 +28,7 @@ _FITS: dict[str, tuple[str, Tone]] = {
 }
 
 
-def _verdict(fit: Rating | None) -> tuple[str, Tone]:
+def fit_verdict(fit: Rating | None) -> tuple[str, Tone]:
     word, tone = _FITS[fit.level] if fit else ("", "plain")
     return ("Too slow", "caution") if fit and not fit.usable and tone == "good" else (word, tone)
 
@@ -150,7 +150,7 @@ class ModelCard(QFrame):
             )
             about = "  ·  ".join(filter(None, facts))
         self._about.say(f"{about}\n{state.fit.summary}" if state.fit else about)
-        self._fit.say(*_verdict(state.fit))
+        self._fit.say(*fit_verdict(state.fit))
 
     def _show_download(self, state: ModelState) -> None:
         download, progress, done, total = state.download, "", 0.0, 0.0

@@ -19,12 +19,17 @@ if TYPE_CHECKING:
     from app.ui.settings.dialog import SettingsDialog
 
 
+def downloaded_notice(name: str) -> str:
+    return f"{name} is downloaded. The Models page switches to it."
+
+
 class SettingsPart(Part):
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._workspace: Path | None = None
         self._dialog: SettingsDialog | None = None
         self._problem = ""
+        self._failures: dict[str, str] = {}
         window, commands = stage.window, stage.window.commands
 
         usual = commands.add("&File", 80, "&Settings…", self._open, "Ctrl+,")
@@ -128,10 +133,12 @@ class SettingsPart(Part):
                 no_mnemonic(f"Getting {first.name.rpartition('/')[2][:30]}{share}{more}")
             )
         self._downloading.setVisible(bool(running))
+        banner = self._stage.window.chat.banner
+        if download.name in self._failures:
+            banner.withdraw(self._failures.pop(download.name))
         if self._dialog is None and download.state == "done":
-            self._stage.window.chat.notices.add(
-                f"{download.name} is downloaded. The Models page switches to it."
-            )
+            self._stage.window.chat.notices.add(downloaded_notice(download.name))
         elif self._dialog is None and download.state == "failed":
             retry = partial(self._stage.maxwell.downloads.start, download.name)
-            self._stage.window.chat.banner.report(f"Could not get {download.name}. {download.detail}", retry)
+            self._failures[download.name] = f"Could not get {download.name}. {download.detail}"
+            banner.report(self._failures[download.name], retry)
