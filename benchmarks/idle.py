@@ -23,7 +23,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from tests.support.display import Display, until
 from tests.support.scripted import Say, ScriptedServer
 
-SETTLE_SECONDS = 8
+# Longer than the balloon that says Max is still running.
+SETTLE_SECONDS = 12
 
 
 class Cost(NamedTuple):

@@ -73,7 +73,8 @@ class SocketFile:
             caller.connect(path)
 
     def make_socket(self) -> socket.socket:
-        assert sys.platform != "win32"
+        if sys.platform == "win32":
+            raise NotImplementedError
         return socket.socket(socket.AF_UNIX)
 
     @contextmanager
@@ -152,6 +153,7 @@ class Instance:
         from app.host.locks import ProcessLock
 
         self._folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        # Kept for as long as the process lives: collecting it would free it.
         self._lock = ProcessLock(self._folder / "desktop.lock")
         if not self._lock.take():
             return False
