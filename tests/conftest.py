@@ -49,6 +49,8 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(autouse=True)
 def isolated_home(tmp_path, monkeypatch):
     monkeypatch.setenv("MAXWELL_HOME", str(tmp_path / "maxwell-home"))
+    # The wizard would look for servers and model files on the developer's machine.
+    monkeypatch.setenv("MAXWELL_LOOK_IN", "")
     for name in ("MAXWELL_BASE_URL", "MAXWELL_MODEL", "MAXWELL_API_KEY"):
         monkeypatch.delenv(name, raising=False)
 

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -91,8 +91,8 @@ class Child:
         if program is None:
             raise FileNotFoundError(errno.ENOENT, "No such program", str(command[0]))
         arguments = [str(Path(program).absolute()), *map(str, command[1:])]
-        start = partial(subprocess.Popen, cwd=cwd, env=environment, stdout=stdout, stderr=stderr)
-        self._process: subprocess.Popen[bytes]
+        start: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen
+        start = partial(start, cwd=cwd, env=environment, stdout=stdout, stderr=stderr)
         if sys.platform == "win32":
             self._job = Job()
             # Suspended until it is in the job, or its first children could escape.
