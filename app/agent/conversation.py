@@ -4,21 +4,24 @@ import asyncio
 import contextlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from app.agent.attachments import Composer
 from app.agent.dispatch import Dispatcher
+from app.agent.glimpse import Glimpse
 from app.agent.loop import Run
+from app.agent.picture_text import ImageReader, as_attached
 from app.agent.prompts import project_instructions, render
 from app.agent.setup_change import SetupChange
-from app.agent.sight import Sight, Unsendable
+from app.agent.sight import Sight, Unsendable, text_only
 from app.agent.window import ContextWindow, result_room
 from app.host.shell import describe_shell
 from app.host.threads import cancel_and_wait, in_thread
 from app.llm.dialect import new_call_id
-from app.llm.images import images_in
+from app.llm.http import Refused
+from app.llm.images import answer_only, images_in
 from app.llm.model import Priority, Request
 from app.protocol.bus import Emitter, Muffled
 from app.protocol.errors import MaxwellError
@@ -37,6 +40,9 @@ class Typed:
 
     text: str
     files: tuple[Path, ...] = ()
+    glimpse: Glimpse | None = None
+    answer_only: bool = False
+    """Asked over the screen. It takes nothing along but its glimpse, and no tool runs for it."""
 
 
 class Declined(Exception):
@@ -62,6 +68,7 @@ class Agent:
         self.dispatcher = dispatcher
         self._composer = composer
         self._sight = Sight(dispatcher.approvals, approves_all=dispatcher.policy.mode == "all")
+        self._images = ImageReader(composer.workspace)
         self._reading_ahead: set[asyncio.Task[None]] = set()
 
     async def begin(self, inbox: list[Typed], emit: Emitter) -> Run:
@@ -72,7 +79,7 @@ class Agent:
             delivered = False
             while inbox:
                 try:
-                    await self.transcript.append(emit, await self._admit(inbox[0], emit))
+                    await self._store(inbox[0], emit)
                     delivered = True
                 except (Declined, Unsendable) as refusal:
                     emit(Notice(text=f"Not delivered: {inbox[0].text}\n{refusal}".strip()))
@@ -80,15 +87,32 @@ class Agent:
             return delivered
 
         await self._model.describe()
-        run = Run(self.window, self.dispatcher, emit, deliver, self._read_ahead)
+        policy = replace(
+            self.dispatcher.policy, answer_only=lambda: answer_only(self.transcript.context.messages)
+        )
+        run = Run(self.window, replace(self.dispatcher, policy=policy), emit, deliver, self._read_ahead)
         await self.transcript.load()
         await run.recover()
         setup = await self._new_setup(emit)
         if inbox:
-            await self.transcript.append(emit, *setup, await self._admit(inbox[0], emit))
+            await self._store(inbox[0], emit, setup)
             del inbox[0]
             await deliver()
         return run
+
+    async def work(self, run: Run, emit: Emitter) -> None:
+        """A server that turns out to take no images is asked again, with their text."""
+        saw = (await self._model.describe()).sees
+        try:
+            await run.work()
+        except MaxwellError as error:
+            images = images_in(self.transcript.context.messages[-1:])
+            if not (saw and isinstance(error.__cause__, Refused) and images and all(i.text for i in images)):
+                raise
+            if (info := await self._model.describe()).sees:
+                raise
+            emit(text_only(images, info))
+            await run.work()
 
     async def compact(self, emit: Emitter) -> Run:
         """As a run of its own, so that it can be watched and stopped."""
@@ -121,6 +145,13 @@ class Agent:
                 or self.transcript.context.unanswered_calls()
             ):
                 return
+            if draft.answer_only and info.remote_host:
+                return
+            if draft.glimpse and not draft.glimpse.reading.done:
+                # While OCR runs: the prefix, and the image too unless the cache takes only one guess.
+                early = (await draft.glimpse.picture(info),) if info.sees and info.rolls_back else ()
+                start = UserMessage(text="", attachments=early, answer_only=True)
+                await self._prefill(self.window.request(start, setup=setup))
             message = await self._compose(draft)
             # The last word may be unfinished. A cache that cannot roll back takes no typed text at all.
             finished = draft.text.rpartition(" ")[0] if info.rolls_back else ""
@@ -131,6 +162,7 @@ class Agent:
     async def close(self) -> None:
         for task in list(self._reading_ahead):
             await cancel_and_wait(task)
+        await self._images.close()
 
     def _read_ahead(self, request: Request) -> None:
         task = asyncio.create_task(self._prefill(request))
@@ -142,19 +174,27 @@ class Agent:
             with contextlib.suppress(MaxwellError):
                 await self._model.prefill(request.model_copy(update={"priority": Priority.AHEAD}))
 
-    async def _admit(self, typed: Typed, emit: Emitter) -> UserMessage:
+    async def _store(self, typed: Typed, emit: Emitter, setup: Sequence[Entry] = ()) -> None:
         message, info = await self._compose(typed), await self._model.describe()
         if (admitted := await self._sight.admit(message, self.transcript.entries, info, emit)) is None:
             raise Declined
-        return admitted
+        if typed.glimpse:
+            typed.glimpse.sent = True
+        await self.transcript.append(emit, *setup, admitted)
 
     async def _compose(self, typed: Typed) -> UserMessage:
         info = await self._model.describe()
-        size, earlier = info.context_size, self.transcript.context.messages
+        if typed.answer_only:
+            seen = await typed.glimpse.attachments(info) if typed.glimpse and not typed.glimpse.sent else ()
+            return UserMessage(text=typed.text, attachments=seen, answer_only=True)
+        size, earlier = info.context_size, as_attached(self.transcript.context.messages)
         compose = partial(self._composer.compose, typed.text, typed.files, earlier, sees=info.sees)
         # Characters are only a guess at tokens: a table of numbers takes three times as many as code.
         for share in (2, 1, 0.5):
-            message = await in_thread(partial(compose, int(share * result_room(size))))
+            room = int(share * result_room(size))
+            message = await self._images.with_text(
+                await in_thread(partial(compose, room)), typed.files, info, room // 2
+            )
             alone = Request(cache_key="count", setup=Setup(system="."), messages=(message,))
             files = any(attachment.kind != "note" for attachment in message.attachments)
             if not files or (tokens := await self._model.count(alone)) <= size / 2:

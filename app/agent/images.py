@@ -5,6 +5,8 @@ import io
 import math
 import re
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,6 +47,29 @@ def is_image(path: Path) -> bool:
 
 def attach_image(path: Path, name: str, most_pixels: int = MOST_PIXELS) -> Attachment:
     """The same file always gives the same bytes. Blocks."""
+    with _checked(path) as version:
+        data_url, size = _encoded(path, version, min(most_pixels, MOST_PIXELS))
+    return Attachment(kind="image", name=name, data_url=data_url, size=size)
+
+
+def open_image(path: Path, most_pixels: int) -> "Image":
+    """Upright and opaque, and not yet scaled to those pixels, though a JPEG may come nearer to them. Blocks."""
+    with _checked(path):
+        return _decoded(path.read_bytes(), path.name, most_pixels)
+
+
+def attach_picture(picture: "Image", name: str, size: tuple[int, int], sheet: tuple[int, int]) -> Attachment:
+    """Scaled to `size`, at the left of a white sheet. Blocks."""
+    from PIL import Image
+
+    page = Image.new("RGB", sheet, "white")
+    page.paste(_opaque(picture).resize(size, Image.Resampling.LANCZOS))
+    return Attachment(kind="image", name=name, data_url=_data_url(page), size=sheet)
+
+
+@contextmanager
+def _checked(path: Path) -> Iterator[object]:
+    """Gives the file's version, and explains a failure to read it."""
     try:
         if not path.exists():
             raise MaxwellError(f"{path.name} does not exist.")
@@ -56,23 +81,28 @@ def attach_image(path: Path, name: str, most_pixels: int = MOST_PIXELS) -> Attac
                 f"{path.name} is {format_size(stat.st_size)}; the limit is {format_size(SIZE_LIMIT)}.",
                 "Save a smaller copy.",
             )
-        version = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-        data_url, size = _encoded(path, version, min(most_pixels, MOST_PIXELS))
+        yield (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
     except OSError as error:
         raise explain(error, path) from error
-    return Attachment(kind="image", name=name, data_url=data_url, size=size)
 
 
 # A draft is composed again at every pause in the typing.
 @lru_cache(maxsize=4)
 def _encoded(path: Path, version: object, most_pixels: int) -> tuple[str, tuple[int, int]]:
+    from PIL import Image
+
     picture = _decoded(path.read_bytes(), path.name, most_pixels)
+    picture = picture.resize(fitted(picture.size, most_pixels), Image.Resampling.LANCZOS)
+    return _data_url(picture), picture.size
+
+
+def _data_url(picture: "Image") -> str:
     kind, data = "png", io.BytesIO()
     picture.save(data, "PNG")
     if data.tell() > _LARGEST_PNG:
         kind, data = "jpeg", io.BytesIO()
         picture.save(data, "JPEG", quality=90)
-    return f"data:image/{kind};base64,{base64.b64encode(data.getvalue()).decode()}", picture.size
+    return f"data:image/{kind};base64,{base64.b64encode(data.getvalue()).decode()}"
 
 
 def _decoded(data: bytes, name: str, most_pixels: int) -> "Image":
@@ -83,8 +113,9 @@ def _decoded(data: bytes, name: str, most_pixels: int) -> "Image":
         with Image.open(io.BytesIO(data), formats=_FORMATS) as source:
             if source.width * source.height > PIXEL_LIMIT:
                 raise Image.DecompressionBombError
-            source.draft(None, _fitted(source.size, most_pixels))
-            picture = _opaque(ImageOps.exif_transpose(source))
+            shrink = min(1, math.sqrt(most_pixels / (source.width * source.height)))
+            source.draft(None, (math.ceil(source.width * shrink), math.ceil(source.height * shrink)))
+            return _opaque(ImageOps.exif_transpose(source))
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise MaxwellError(
             f"{name} has over {PIXEL_LIMIT // 10**6} million pixels.", "Crop it, or save a smaller copy."
@@ -95,7 +126,6 @@ def _decoded(data: bytes, name: str, most_pixels: int) -> "Image":
             f"{name} is damaged, or is not an image of a kind that Maxwell reads.",
             "Save it again as PNG or JPEG.",
         ) from error
-    return picture.resize(_fitted(picture.size, most_pixels), Image.Resampling.LANCZOS)
 
 
 def _opaque(picture: "Image") -> "Image":
@@ -110,8 +140,8 @@ def _opaque(picture: "Image") -> "Image":
     return sheet
 
 
-def _fitted(size: tuple[int, int], most_pixels: int) -> tuple[int, int]:
+def fitted(size: tuple[int, int], most_pixels: int) -> tuple[int, int]:
     width, height = size
-    scale = min(1, math.sqrt(most_pixels / (width * height)), _LONGEST_SIDE / max(size))
+    scale = min(1, math.sqrt(min(most_pixels, MOST_PIXELS) / (width * height)), _LONGEST_SIDE / max(size))
     # The engine refuses an image that is one pixel thin.
     return max(2, int(width * scale)), max(2, int(height * scale))

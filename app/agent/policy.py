@@ -1,6 +1,6 @@
 """The one place that decides whether a call needs the user's approval."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,16 +44,20 @@ class Policy:
     """Maxwell's own, resolved. A workspace may hold it."""
     in_copy: bool = False
     """Changes go to a private copy. Whoever approves every change is asked when one is to leave it."""
+    answer_only: Callable[[], bool] = lambda: False
+    """Whether the turn is one in which no tool may run."""
 
     def judge(self, effects: Effects) -> Verdict:
         """Raises for what no approval allows. Blocks."""
+        if self.answer_only():
+            raise MaxwellError("Refused: no tool runs for a question about the screen.", "Answer in words.")
         self._refuse_protected(effects)
         parts = split(effects.command) if effects.command is not None else []
         folders = hazards.working_folders(parts, self.workspace)
         secrets = [hazards.secrets_named(part, folders) for part in parts]
         named = dict.fromkeys(path for paths in secrets for path in paths if self.workspace.contains(path))
         grants = tuple(Grant(kind="read", target=str(path)) for path in named)
-        if self.mode == "all":
+        if self.mode == "all" and not effects.screen:
             return Verdict(grants=grants)
         concerns = list(self._of_effects(effects))
         if effects.command is not None:
@@ -76,6 +80,8 @@ class Policy:
                 )
 
     def _of_effects(self, effects: Effects) -> Iterator[_Concern]:
+        if effects.screen:
+            yield _Concern("This captures your whole screen.")
         if effects.lasting:
             yield _Concern(effects.lasting)
         for host in effects.hosts:

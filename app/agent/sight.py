@@ -9,8 +9,9 @@ from app.llm.images import images_in
 from app.llm.model import ModelInfo
 from app.protocol.bus import Emitter
 from app.protocol.errors import MaxwellError
-from app.protocol.events import Choice
-from app.protocol.messages import Display, Entry, UserMessage
+from app.protocol.events import Choice, Notice
+from app.protocol.messages import Attachment, Display, Entry, UserMessage
+from app.vision.excerpt import GAP
 
 SEND = Choice(key="allow", label="Send")
 KEEP = Choice(key="deny", label="Don't send")
@@ -18,6 +19,13 @@ KEEP = Choice(key="deny", label="Don't send")
 
 class Unsendable(MaxwellError):
     """The message cannot go as it is. Nothing of it has been stored."""
+
+
+def text_only(images: Sequence[Attachment], info: ModelInfo) -> Notice:
+    cut = any(GAP in image.text.split("\n") for image in images)
+    what = "part of the text" if cut else "the text"
+    names = ", ".join(image.name for image in images)
+    return Notice(text=f"{info.name} cannot see images, so it gets only {what} in {names}.", level="info")
 
 
 @dataclass(frozen=True)
@@ -30,22 +38,32 @@ class Sight:
         self, message: UserMessage, path: Sequence[Entry], info: ModelInfo, emit: Emitter
     ) -> UserMessage | None:
         """The message as it is to be stored after `path`. None if the user would rather not send it."""
-        names = [image.name for image in images_in([message])]
-        if not names:
+        if not (images := images_in([message])):
             return message
-        if not info.sees:
+        if not info.sees and (blank := [image.name for image in images if not image.text]):
             raise Unsendable(
-                f"{info.name} cannot see images, so {', '.join(names)} was not sent.",
+                f"{info.name} cannot see images, so {', '.join(blank)} was not sent. No text was found in it.",
                 "Take the image off the message, or switch to a model with vision.",
             )
+        admitted = await self._with_consent(message, path, info, emit)
+        if admitted and not info.sees:
+            emit(text_only(images, info))
+        return admitted
+
+    async def _with_consent(
+        self, message: UserMessage, path: Sequence[Entry], info: ModelInfo, emit: Emitter
+    ) -> UserMessage | None:
         host = info.remote_host
         if not host or host in image_hosts(path):
             return message
-        earlier = [image.name for image in images_in([e for e in path if isinstance(e, UserMessage)])]
+        names = [
+            image.name for image in images_in([*(e for e in path if isinstance(e, UserMessage)), message])
+        ]
         answer = await self.approvals.ask(
             emit,
-            f"{info.name} is not on this machine. Your answer holds for every image in this conversation.",
-            Display(title=f"Send images to {host}?", body="\n".join(dict.fromkeys([*earlier, *names]))),
+            f"{info.name} is not on this machine. Your answer holds for every image in this conversation, "
+            "and for the text in it.",
+            Display(title=f"Send images to {host}?", body="\n".join(dict.fromkeys(names))),
             (SEND, KEEP),
         )
         if answer is None and not self.approves_all:

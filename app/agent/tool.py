@@ -40,6 +40,8 @@ class Effects:
     hosts: tuple[Host, ...] = ()
     lasting: str | None = None
     """If it does something that undo cannot take back, such as a push: a sentence that says so."""
+    screen: bool = False
+    """It captures the user's screen, which is asked about in every mode."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,18 @@
 """The terminal front end."""
 
 # Here, so that the window can start without loading the argument parser. A test keeps the list true.
-COMMANDS = ("run", "chat", "undo", "redo", "search", "setup", "models", "tune", "doctor")
+COMMANDS = (
+    "run",
+    "chat",
+    "undo",
+    "redo",
+    "search",
+    "setup",
+    "models",
+    "tune",
+    "doctor",
+    "ask-screen",
+    "ocr-worker",
+)
 
 DONE, FAILED, WRONG_USE, INTERRUPTED = 0, 1, 2, 130

@@ -129,6 +129,42 @@ def chat(
     _finish(run_chat(TurnOptions(session, files, timeout, max_tokens, approve, until), as_json))
 
 
+@cli.command("ask-screen")
+def ask_screen(
+    question: Annotated[str, typer.Argument(help="With none, Max says what is there.")] = "",
+    _print: Annotated[
+        bool, typer.Option("--print", help="Answer on standard output, with no window.")
+    ] = False,
+    image: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="With --print: a saved screenshot instead."),
+    ] = None,
+    max_tokens: MaxTokens = None,
+    approve: Annotated[
+        Literal["ask", "auto", "all"] | None,
+        typer.Option(
+            help="With --print: all lets the screen go to another machine where nobody can be asked."
+        ),
+    ] = None,
+) -> None:
+    """Ask about what is on the screen."""
+    from app.cli.ask_screen import run_ask_screen
+    from app.core.agents import SessionOptions
+
+    _finish(run_ask_screen(question, image, SessionOptions(approve, max_tokens)))
+
+
+@cli.command("ocr-worker", hidden=True)
+def ocr_worker() -> None:
+    """The other end of `app.vision.ocr`."""
+    from app.host.itself import give_way
+
+    give_way()
+    from app.vision.recognition import serve
+
+    serve()
+
+
 @cli.command()
 def undo(rest: Rest = False) -> None:
     """Take back Max's last turn of changes in this folder."""

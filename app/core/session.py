@@ -5,13 +5,14 @@ import logging
 import uuid
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from app.agent.approvals import ALLOW
 from app.agent.attachments import check_attachable
 from app.agent.conversation import Declined, ForkWanted, Typed
+from app.agent.glimpse import Glimpse
 from app.agent.loop import Run
 from app.core.agents import AgentBuilder, SessionOptions
 from app.core.commands import Commands
@@ -115,12 +116,12 @@ class Session:
         """Run a turn to its end. During a run, queue the text for its next step and return None at once."""
         if until:
             self.require_idle()
-        typed = await self._checked(text, files)
-        self._inbox.append(typed)
-        if self.busy:
-            self._emit(MessageQueued(text=typed.text))
-            return None
-        return await self._start(lambda: self._converse(until or self.standing_goal))
+        return await self._deliver(await self._checked(text, files), until or self.standing_goal)
+
+    async def ask_about(self, text: str, glimpse: Glimpse | None) -> RunFinished | None:
+        """Like `send`, for a question about the screen or a follow-up to one. No tool runs for it."""
+        typed = await self._checked(text, ())
+        return await self._deliver(replace(typed, glimpse=glimpse, answer_only=True), None)
 
     async def resend(self, entry: int, text: str, files: Sequence[Path] = ()) -> RunFinished:
         """Send this as another version of that message. The old one stays, with all that followed it."""
@@ -188,11 +189,18 @@ class Session:
 
     def draft(self, text: str, files: Sequence[Path] = ()) -> None:
         """Say what the user has typed so far, so that the model can start reading. Call it at every key."""
-        wanted = self._services.agents.settings().context.prefill_ahead and (text.strip() or files)
-        # After a failed download or build, each pause in the typing would start it again.
-        free = not self.busy and self._services.board.latest.state != "failed"
-        if wanted and free and not text.startswith("/") and len(text) <= MESSAGE_LIMIT:
-            self._drafts.update(Typed(text, tuple(self.workspace / file for file in files)))
+        if (text.strip() or files) and not text.startswith("/"):
+            self._read_ahead(Typed(text, tuple(self.workspace / file for file in files)))
+
+    def draft_about(self, text: str, glimpse: Glimpse | None) -> None:
+        """The draft of an `ask_about`."""
+        if text.strip() or glimpse:
+            self._read_ahead(Typed(text, glimpse=glimpse, answer_only=True))
+
+    async def drop_unsent(self) -> None:
+        """End the run, and take what was read ahead out of the model's cache and its snapshots."""
+        await self.close()
+        await self._services.agents.model.forget(self.conversation)
 
     async def stop(self) -> None:
         """Returns once the run has ended and what it had is stored."""
@@ -236,6 +244,23 @@ class Session:
             finally:
                 emit(HeadMoved())
                 await self._agent.transcript.load()
+
+    def _read_ahead(self, draft: Typed) -> None:
+        # After a failed download or build, each pause in the typing would start it again.
+        free = not self.busy and self._services.board.latest.state != "failed"
+        if (
+            free
+            and self._services.agents.settings().context.prefill_ahead
+            and len(draft.text) <= MESSAGE_LIMIT
+        ):
+            self._drafts.update(draft)
+
+    async def _deliver(self, typed: Typed, goal: Goal | None) -> RunFinished | None:
+        self._inbox.append(typed)
+        if self.busy:
+            self._emit(MessageQueued(text=typed.text))
+            return None
+        return await self._start(lambda: self._converse(goal))
 
     async def _checked(self, text: str, files: Sequence[Path]) -> Typed:
         if len(text) > MESSAGE_LIMIT:
@@ -314,7 +339,7 @@ class Session:
                         until = Until(self._services.agents, self._agent, self._run, self._emit)
                         await until.pursue(opening, goal)
                     else:
-                        await self._run.work()
+                        await self._agent.work(self._run, self._emit)
         except ForkWanted as fork:
             await self._move_to(await self._revisions.copy(fork.entries))
             self._emit(RunStarted())

@@ -24,6 +24,7 @@ from app.tools.finding import FindFiles, Grep, RepoMap
 from app.tools.git.branches import GitBranch, GitPush
 from app.tools.git.commit import GitCommit
 from app.tools.git.looking import GitDiff, GitLog, GitStatus
+from app.tools.screenshot import Screenshot
 from app.tools.seen import Seen
 from app.tools.web.client import WebClient
 from app.tools.web.engines import engines_for
@@ -88,6 +89,7 @@ class Toolset:
                 GitLog(workspace),
                 WebSearch(web, engines_for(self.settings().web), self.searches),
                 WebFetch(web),
+                Screenshot(window.model),
                 *(self._lasting(workspace, shell, web) if lasting else ()),
             ],
         )

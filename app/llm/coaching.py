@@ -10,7 +10,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from app.llm.images import images_in
+from app.llm.images import TEXT_OF_IMAGE, answer_only, images_in
 from app.llm.wire import Json, parsed_arguments
 from app.protocol.messages import AssistantMessage, Message, ToolMessage, UserMessage
 
@@ -58,6 +58,8 @@ class _History:
     files: dict[str, str] = field(default_factory=dict)
     """As the conversation last showed them, the most recent last."""
     searched: bool = False
+    pictured: bool = False
+    """The request came with the text of an image."""
 
     @classmethod
     def of(cls, messages: Sequence[Message]) -> "_History":
@@ -67,6 +69,7 @@ class _History:
             match message:
                 case UserMessage():
                     history.request, history.turn = message.text, []
+                    history.pictured = any(each.name == TEXT_OF_IMAGE for each in message.attachments)
                     history.searched |= any(each.name == "tools" for each in message.attachments)
                     history.files |= {
                         each.name: each.text for each in message.attachments if each.kind == "file"
@@ -106,13 +109,15 @@ def nudge(result: ToolMessage) -> str:
 
 
 def moves(messages: Sequence[Message]) -> Moves:
+    if answer_only(messages):
+        return Moves(may_call=False)
     history = _History.of(messages)
     turn = history.turn
     complaint = _SAID_TO_FAIL.search(history.request)
     if not turn and complaint and shutil.which(complaint[2]):
         return Moves(command=complaint[1])
     # Asked what a picture shows, it goes looking for it with one tool after another.
-    if not turn and images_in(messages) and not _NAMES_WORK.search(history.request):
+    if not turn and (images_in(messages) or history.pictured) and not _NAMES_WORK.search(history.request):
         return Moves(may_call=False)
     command = next((step for step in reversed(turn) if step.result.name == "bash"), None)
     failing = command is not None and _check_failed(command.result)

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from app.llm.model import ModelInfo, Request
+from app.llm.wire import image_text
 from app.protocol.messages import Attachment, Message, UserMessage
 
 # Qwen's rate. Other families take somewhat fewer tokens for a picture, or somewhat more.
 PIXELS_PER_TOKEN = 32 * 32
+# The name of the note that gives an image's text to a model that cannot see.
+TEXT_OF_IMAGE = "text of an image"
 
 
 def images_in(messages: Sequence[Message]) -> list[Attachment]:
@@ -25,18 +28,28 @@ def image_tokens(image: Attachment) -> int:
     return width * height * 4 // (3 * PIXELS_PER_TOKEN) + 1
 
 
+def answer_only(messages: Sequence[Message]) -> bool:
+    """Whether the turn under way is a question about the screen."""
+    return next((each.answer_only for each in reversed(messages) if isinstance(each, UserMessage)), False)
+
+
 def as_allowed(request: Request, info: ModelInfo) -> Request:
-    """Without its images, if the model cannot see or the user has not let them leave this machine for it."""
-    allowed = info.sees and (not info.remote_host or info.remote_host in request.image_hosts)
-    return request if allowed else without_images(request)
+    """A model that cannot see gets only the images' text. A host that the user has not agreed to gets neither."""
+    if answer_only(request.messages):
+        request = request.model_copy(update={"calls": "none"})
+    if info.remote_host and info.remote_host not in request.image_hosts:
+        return without_images(request, keep_text=False)
+    return request if info.sees else without_images(request)
 
 
-def without_images(request: Request) -> Request:
+def without_images(request: Request, *, keep_text: bool = True) -> Request:
     """A note stands in for each, so that the model does not make up what it showed."""
 
     def stand_in(attachment: Attachment) -> Attachment:
         if attachment.kind != "image":
             return attachment
+        if keep_text and attachment.text:
+            return Attachment(kind="note", name=TEXT_OF_IMAGE, text=image_text(attachment))
         text = f"(The image {attachment.name} was here. You cannot see it.)"
         return Attachment(kind="note", name=attachment.name, text=text)
 

@@ -29,10 +29,13 @@ class Attachment(Record):
     kind: Literal["file", "note", "image"]
     name: str
     text: str = ""
+    """For an image, what OCR read in it."""
     data_url: str = ""
     """An image, exactly as the model gets it: `data:image/png;base64,…`, or the same with `jpeg`."""
     size: tuple[int, int] = (0, 0)
     """An image's width and height."""
+    error: str = ""
+    """The line of an image's text that names an error."""
 
 
 class Setup(Record):
@@ -52,6 +55,8 @@ class UserMessage(Record):
     """Written by Maxwell rather than typed by the user."""
     image_host: str = ""
     """With this message, the user agreed that the conversation's images may go to that host."""
+    answer_only: bool = False
+    """A question about the screen, whose text anybody may have written: no tool runs until the next message."""
 
 
 class AssistantMessage(Record):

@@ -1,0 +1,39 @@
+"""`maxwell ask-screen --print`: the screen question without a window."""
+
+import sys
+from pathlib import Path
+
+from app.agent.images import open_image
+from app.cli import DONE, FAILED
+from app.cli.run import _Audience
+from app.cli.screen import StreamScreen
+from app.cli.turns import follow
+from app.core.agents import SessionOptions
+from app.core.application import open_maxwell
+from app.core.screen import ScreenQuestion
+from app.host.display import has_display
+from app.host.folders import Folders
+from app.host.threads import in_thread
+from app.protocol.errors import MaxwellError
+from app.vision.capture import capture_screen
+from app.vision.ocr import MOST_PIXELS
+
+
+async def run_ask_screen(text: str, image: Path | None, options: SessionOptions) -> int:
+    if image:
+        picture = await in_thread(lambda: open_image(image, MOST_PIXELS))
+    elif has_display():
+        picture = (await capture_screen()).image()
+    else:
+        raise MaxwellError("There is no display to capture.", "Run this on a desktop, or give --image PATH.")
+    attended = sys.stdin.isatty() and sys.stderr.isatty()
+    async with open_maxwell(Folders.from_environment(), attended=attended, background_jobs=False) as maxwell:
+        question = ScreenQuestion(maxwell, Path.cwd(), options)
+        try:
+            question.look(picture)
+            with StreamScreen() as screen:
+                tell = _Audience(maxwell, screen, as_json=False).tell
+                finished = await follow(maxwell, question.session, question.ask(text), tell)
+        finally:
+            await question.close()
+    return DONE if finished and finished.status == "done" else FAILED
