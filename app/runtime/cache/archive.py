@@ -29,17 +29,23 @@ class Archive:
         self._saving: dict[str, asyncio.Task[None]] = {}
         self.save_speed: float = _ASSUMED_SAVE_SPEED
 
-    async def save(self, key: str) -> bool:
+    async def save(self, key: str, family: str) -> bool:
         """Returns as soon as the engine is free again, with whether it wrote. The checksum is worked out behind."""
         await self.settle(key)
         engine_free: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        self._saving[key] = asyncio.create_task(self._save(key, engine_free))
+        self._saving[key] = asyncio.create_task(self._save(key, family, engine_free))
         return await asyncio.shield(engine_free)
 
-    async def restore(self, key: str) -> int | None:
-        """How many tokens the slot now holds. None means that the caller must prefill."""
+    async def restore(self, key: str, family: str | None = None) -> int | None:
+        """How many tokens the slot now holds. None means that the caller must prefill.
+
+        If the key has no snapshot, another of the family will do.
+        """
         await self.settle(key)
         path = await in_thread(lambda: self._folder.find(self._identity, key))
+        if path is None and family:
+            await self.settle()
+            path = await in_thread(lambda: self._folder.find(self._identity, key, family))
         if path is None:
             return None
         try:
@@ -60,14 +66,14 @@ class Archive:
         if pending:
             await asyncio.wait(pending)
 
-    async def _save(self, key: str, engine_free: asyncio.Future[bool]) -> None:
+    async def _save(self, key: str, family: str, engine_free: asyncio.Future[bool]) -> None:
         started, target = time.monotonic(), None
         try:
             target = written = await in_thread(self._folder.begin)
             tokens = await self._llama.save_slot(written.name)
             self.save_speed = max(tokens, 1) / max(time.monotonic() - started, 1e-3)
             engine_free.set_result(True)
-            await in_thread(lambda: self._folder.commit(written, self._identity, key))
+            await in_thread(lambda: self._folder.commit(written, self._identity, key, family))
         except (OSError, Refused, ConnectionLost) as error:
             if target:
                 self._folder.abandon(target)

@@ -15,9 +15,15 @@ def prefix_key(request: Request) -> str:
     return f"prefix-{digest(request.setup.model_dump_json())}"
 
 
+def _family(request: Request) -> str:
+    """The same for a conversation and its forks."""
+    return digest(prefix_key(request), *(message.text for message in request.messages[:1]))
+
+
 @dataclass
 class Tenant:
     key: str
+    family: str
     priority: Priority
     tokens: int = 0
     unsaved: bool = False
@@ -44,7 +50,7 @@ class Slot:
         if self.tenant is None or self.tenant.key != request.cache_key:
             await uninterrupted(self._change_over(request))
         assert self.tenant is not None
-        self.tenant.priority = request.priority
+        self.tenant.family, self.tenant.priority = _family(request), request.priority
         return self.tenant
 
     async def clear(self) -> bool:
@@ -62,11 +68,11 @@ class Slot:
         tenant = self.tenant
         if self._archive and tenant and tenant.unsaved:
             tenant.unsaved, tenant.turns_unsaved = False, 0
-            tenant.unsaved = not await uninterrupted(self._archive.save(tenant.key))
+            tenant.unsaved = not await uninterrupted(self._archive.save(tenant.key, tenant.family))
 
     async def save_prefix(self, request: Request) -> None:
         if self._archive:
-            await uninterrupted(self._archive.save(prefix_key(request)))
+            await uninterrupted(self._archive.save(prefix_key(request), "prefix"))
 
     def vacate(self, key: str) -> None:
         """The key's tokens are no longer wanted. Needs no lease."""
@@ -82,12 +88,14 @@ class Slot:
         if self._worth_saving_before(request):
             await self.save()
         self.tenant = None
-        tokens = None
+        tokens, family = None, _family(request)
         if self._archive:
-            tokens = await self._archive.restore(request.cache_key)
+            # A history that has no snapshot of its own may be a fork.
+            has_history = len(request.messages) > 1 and not request.one_off
+            tokens = await self._archive.restore(request.cache_key, family if has_history else None)
             if tokens is None and not request.one_off:
                 tokens = await self._archive.restore(prefix_key(request))
-        self.tenant = Tenant(request.cache_key, request.priority, tokens or 0)
+        self.tenant = Tenant(request.cache_key, family, request.priority, tokens or 0)
 
     def _worth_saving_before(self, request: Request) -> bool:
         if self.tenant is None or self._archive is None:

@@ -1,6 +1,7 @@
 """KV snapshots on disk. They are a cache: any of them may vanish or be damaged, and that costs only time.
 
-A file is named `maxwell.IDENTITY.KEY.CHECKSUM.kv`, so one rename makes it and its checksum appear together.
+A file is named `maxwell.IDENTITY.KEY.FAMILY.CHECKSUM.kv`, so one rename makes it and its checksum appear together.
+The snapshots of one family begin with the same tokens.
 All methods block, and touch no file that Maxwell did not name: the folder may be the user's own.
 """
 
@@ -23,6 +24,12 @@ _ABANDONED_SECONDS = 300
 def _checksum(path: Path) -> str:
     with path.open("rb", buffering=0) as file:
         return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
+
+
+def _last_use(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_mtime_ns
+    return 0
 
 
 def _remove(path: Path) -> None:
@@ -52,12 +59,12 @@ class SnapshotFolder:
             raise OSError("the disk is nearly full")
         return self.path / f"maxwell.{uuid.uuid4().hex}.part"
 
-    def commit(self, written: Path, identity: str, key: str) -> None:
+    def commit(self, written: Path, identity: str, key: str, family: str) -> None:
         """Make a finished write the key's snapshot. There is no fsync: the checksum exposes a torn file."""
         try:
             if written.stat().st_size > self._limit:
                 raise OSError("one would be larger than snapshots.disk_limit")
-            final = self.path / f"maxwell.{identity}.{key}.{_checksum(written)}.kv"
+            final = self.path / f"maxwell.{identity}.{key}.{family}.{_checksum(written)}.kv"
             written.replace(final)
         finally:
             _remove(written)
@@ -69,9 +76,10 @@ class SnapshotFolder:
     def abandon(self, written: Path) -> None:
         _remove(written)
 
-    def find(self, identity: str, key: str) -> Path | None:
-        """The key's snapshot, if it is whole. llama-server aborts on one that is not, so that is deleted."""
-        for path in self._files(identity, key):
+    def find(self, identity: str, key: str, family: str | None = None) -> Path | None:
+        """The key's snapshot, or else the family's last used. A damaged one would abort the engine, and is deleted."""
+        relatives = self._files(identity, f"*.{family}") if family else []
+        for path in (*self._files(identity, key), *sorted(relatives, key=_last_use, reverse=True)):
             with suppress(OSError):
                 if _checksum(path) == path.name.split(".")[-2]:
                     with suppress(OSError):

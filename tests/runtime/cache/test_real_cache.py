@@ -2,11 +2,14 @@
 
 import asyncio
 import shutil
+import struct
 
 import pytest
 
 from app.llm.model import Priority
+from app.protocol.messages import AssistantMessage
 from app.runtime.cache import snapshots
+from app.store.log import ConversationRef
 from tests.support.driving import until
 from tests.support.random_gguf import write_tiny_model
 from tests.support.real import BRIEF, engine_process, own_server, request, reread, running, unheard, words
@@ -196,3 +199,33 @@ async def test_the_users_own_server_resumes_too(
     async with own_server(engine, tmp_path, monkeypatch, *arguments):
         resumed = await one_life(folders, after(FIRST, first))
     assert reread(resumed.usage) < NEW_TOKENS < 300 < resumed.usage.cached_tokens
+
+
+async def test_a_fork_starts_from_its_origin_s_snapshot(any_shape, folders):
+    first = await one_life(folders, FIRST)
+    forked = await one_life(folders, after(FIRST, first).model_copy(update={"cache_key": "fork"}))
+    assert reread(forked.usage) < NEW_TOKENS < 300 < forked.usage.cached_tokens
+
+
+async def test_a_deleted_message_is_in_no_file_not_even_as_tokens(local, folders, project):
+    asked = request("talk", "Hello.", AssistantMessage(text="Hi."), "Quokka marmalade is the password.")
+    async with running(folders) as (app, _):
+        model, conversation = app.tiers.smart, ConversationRef.of(project)
+        await app.agents.log.append(conversation, [asked.setup, *asked.messages])
+        await model.reply(asked.model_copy(update={"cache_key": conversation.id}), unheard)
+        await model.reply(request("other", "Goodbye."), unheard)
+        await until(lambda: saved(folders, conversation.id))
+        tokens = (await engine_process(app).http.post("../tokenize", {"content": " marmalade is"}))["tokens"]
+        traces = (b"marmalade", struct.pack(f"={len(tokens)}i", *tokens))
+
+        def holders():
+            files = [path for path in folders.home.rglob("*") if path.is_file()]
+            return {path.suffix for path in files if any(trace in path.read_bytes() for trace in traces)}
+
+        assert ".kv" in holders()
+        # Now it is in the slot too, from where it could be saved again.
+        await model.reply(asked.model_copy(update={"cache_key": conversation.id}), unheard)
+        session = await app.open_session(project, options=BRIEF)
+        await session.switch(conversation.id)
+        await session.delete((await session.steps())[-1].id, onward=False)
+    assert not holders()

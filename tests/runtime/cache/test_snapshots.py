@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from app.runtime.cache.snapshots import SnapshotFolder
 
 
-def put(folder, key, data, identity="model"):
+def put(folder, key, data, identity="model", family="kin"):
     written = folder.begin()
     written.write_bytes(data)
-    folder.commit(written, identity, key)
+    folder.commit(written, identity, key, family)
 
 
 def keys(folder):
@@ -76,3 +76,12 @@ def test_only_maxwells_own_files_are_ever_removed(folder):
 def test_the_last_of_a_disk_is_not_taken(tmp_path):
     with pytest.raises(OSError, match="nearly full"):
         SnapshotFolder(tmp_path, 1000, reserve_bytes=2**62).begin()
+
+
+def test_a_key_without_a_snapshot_gets_the_last_used_of_its_family(folder):
+    for age, (key, family) in enumerate([("a", "kin"), ("b", "kin"), ("c", "strangers")]):
+        put(folder, key, key.encode(), family=family)
+        os.utime(folder.find("model", key), (age, age))
+    assert folder.find("model", "fork", "kin").read_bytes() == b"b"
+    assert folder.find("model", "a", "kin").read_bytes() == b"a"
+    assert [folder.find("model", "fork"), folder.find("other", "fork", "kin")] == [None, None]
