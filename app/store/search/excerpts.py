@@ -50,6 +50,11 @@ def _first_places(text: str, terms: Sequence[Term]) -> list[Span]:
 
 def _runs_with(opening: str, text: str) -> Iterator[Span]:
     """Cutting text into tokens is slow, so it is done only from the runs between spaces that may start a match."""
+    if text.isascii():
+        lowered, end = f"{text.lower()} ", 0
+        while (found := lowered.find(opening, end)) >= 0:
+            yield lowered.rfind(" ", 0, found) + 1, (end := lowered.index(" ", found))
+        return
     # Folding can change lengths and make spaces, but it makes no line breaks.
     folded = fold(text.replace(" ", "\n")) + "\n"
     lengths = list(accumulate(map(len, text.split(" ")), initial=0))

@@ -2,13 +2,15 @@
 
 A message is three columns of ready-made tokens: all of them in order; each pair of neighbouring words, which makes
 phrases quick and blind to punctuation; and tags. No sign that was typed reaches FTS5, so none can become its syntax.
+FTS5 keeps no copy of the columns. To remove a message it must be given them again, so `cuts` has what they are made of.
 """
 
 import hashlib
 import string
 from bisect import bisect_left
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import compress, pairwise
+from typing import NamedTuple
 
 import apsw
 
@@ -16,7 +18,10 @@ from app.store.search.query import All, AnyOf, Not, Query
 from app.store.search.tokens import Term, composed, tokens
 
 TABLE = """
-    CREATE VIRTUAL TABLE said USING fts5 (exact, pairs, tags, tokenize = "ascii tokenchars '_~@!'", columnsize = 0);
+    CREATE VIRTUAL TABLE said USING fts5 (
+        exact, pairs, tags, tokenize = "ascii tokenchars '_~@!'", content = '', columnsize = 0
+    );
+    CREATE TABLE cuts (entry INTEGER PRIMARY KEY, exact TEXT NOT NULL, are_words BLOB NOT NULL, folder TEXT NOT NULL);
     INSERT INTO said (said, rank) VALUES ('secure-delete', 1);
     CREATE VIRTUAL TABLE vocabulary USING fts5vocab (said, instance);
 """
@@ -40,12 +45,24 @@ def _folder_tag(workspace: str) -> str:
     return _FOLDER + hashlib.blake2b(workspace.encode(), digest_size=8).hexdigest()
 
 
-def columns(text: str, workspace: str) -> tuple[str, str, str]:
-    cut = list(tokens(composed(text)))
-    words = _safe(token.text for token in cut if token.is_word)
-    beginnings = {_BEGINS + word[:length] for word in set(words) for length in _TAGGED_LENGTHS}
-    tags = [_EVERY, _folder_tag(workspace), *beginnings]
-    return " ".join(_safe(token.text for token in cut)), _pairs(words), " ".join(tags)
+class Cut(NamedTuple):
+    """A message as tokens."""
+
+    exact: str
+    are_words: bytes
+    """A byte for each token."""
+    folder: str
+
+    @classmethod
+    def of(cls, text: str, workspace: str) -> "Cut":
+        cut = list(tokens(composed(text)))
+        exact = " ".join(_safe(token.text for token in cut))
+        return cls(exact, bytes(token.is_word for token in cut), _folder_tag(workspace))
+
+    def columns(self) -> tuple[str, str, str]:
+        words = list(compress(self.exact.split(" "), self.are_words))
+        beginnings = {_BEGINS + word[:length] for word in set(words) for length in _TAGGED_LENGTHS}
+        return self.exact, _pairs(words), " ".join([_EVERY, self.folder, *sorted(beginnings)])
 
 
 def expression(query: Query, workspace: str | None) -> str:
@@ -82,13 +99,22 @@ def _phrase(term: Term) -> str:
     return f'"{phrase}"{"*" * term.prefix}'
 
 
+def add(db: apsw.Connection, cuts: list[tuple[int, Cut]]) -> None:
+    db.executemany("INSERT INTO cuts VALUES (?, ?, ?, ?)", [(entry, *cut) for entry, cut in cuts])
+    rows = [(entry, *cut.columns()) for entry, cut in cuts]
+    db.executemany("INSERT INTO said (rowid, exact, pairs, tags) VALUES (?, ?, ?, ?)", rows)
+
+
 def remove(db: apsw.Connection, entries: list[int]) -> bool:
     """Take the entries out, leaving no trace of their words. False if none of them was there."""
-    these = "FROM said WHERE rowid IN (SELECT value FROM json_each(?))"
-    rows = db.execute(f"SELECT exact, pairs, tags {these}", (str(entries),))
-    gone = sorted({token for row in rows for column in row for token in column.encode().split()})
+    these = "DELETE FROM cuts WHERE entry IN (SELECT value FROM json_each(?)) RETURNING *"
+    rows = sorted((entry, *Cut(*cut).columns()) for entry, *cut in db.execute(these, (str(entries),)))
+    gone = sorted({token for row in rows for column in row[1:] for token in column.encode().split()})
     if gone:
-        db.execute(f"DELETE {these}; INSERT INTO said (said) VALUES ('flush')", (str(entries),))
+        db.executemany(
+            "INSERT INTO said (said, rowid, exact, pairs, tags) VALUES ('delete', ?, ?, ?, ?)", rows
+        )
+        db.execute("INSERT INTO said (said) VALUES ('flush')")
         _replace_page_keys(db, gone)
     return bool(gone)
 

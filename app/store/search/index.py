@@ -26,7 +26,7 @@ SAID = """
 
 # With any change to the tokens or the tables, give this step another name: the index is then built anew.
 _FORMAT = {
-    "format-2": fts.TABLE
+    "format-3": fts.TABLE
     + """
     CREATE TABLE position (number INTEGER NOT NULL, stamp INTEGER NOT NULL) STRICT;
     INSERT INTO position VALUES (0, 0);
@@ -50,7 +50,7 @@ class _Change(NamedTuple):
     workspace: str
 
 
-_Rows = dict[int, tuple[str, str, str] | None]
+_Rows = dict[int, fts.Cut | None]
 """For each entry, what the index is to hold of it now."""
 
 
@@ -168,7 +168,7 @@ def _changes_after(number: int, db: apsw.Connection) -> tuple[list[_Change], int
 
 
 def _rows(changes: list[_Change]) -> _Rows:
-    return {each.entry: fts.columns(each.text, each.workspace) if each.text else None for each in changes}
+    return {each.entry: fts.Cut.of(each.text, each.workspace) if each.text else None for each in changes}
 
 
 def _apply(start: _Position, end: _Position, rows: _Rows, db: apsw.Connection) -> bool:
@@ -176,7 +176,6 @@ def _apply(start: _Position, end: _Position, rows: _Rows, db: apsw.Connection) -
     if _position(db) != start:
         return False  # Another process was quicker.
     removed = fts.remove(db, list(rows))
-    added = sorted((entry, *columns) for entry, columns in rows.items() if columns)
-    db.executemany("INSERT INTO said (rowid, exact, pairs, tags) VALUES (?, ?, ?, ?)", added)
+    fts.add(db, sorted((entry, cut) for entry, cut in rows.items() if cut))
     db.execute("UPDATE position SET number = ?, stamp = ?", end)
     return removed
