@@ -13,8 +13,10 @@ from app.protocol.errors import MaxwellError
 from app.protocol.events import HeadMoved, Notice
 from app.protocol.messages import Entry, Setup, ToolMessage, UserMessage
 from app.store.branches import GONE, Branches, Step, Tree
+from app.store.filing import Filing
 from app.store.log import ConversationRef, provisional_title
 
+_FORK_OF = "Fork of "
 _FILES_STAY = (
     "File changes made in the earlier version were not taken back. /undo does that, a turn at a time."
 )
@@ -105,7 +107,11 @@ class Revisions:
         """A copy up to the end of the entry's turn."""
         path = await self.branches.path()
         last = turn_around(path, entry)[-1].id
-        return await self.copy([step.entry for step in path if step.id <= last])
+        fork = await self.copy([step.entry for step in path if step.id <= last])
+        log = self._agents.log
+        if title := await Filing(log.database, fork.workspace).title(self._conversation.id):
+            await log.set_title(fork.id, _FORK_OF + title.removeprefix(_FORK_OF))
+        return fork
 
     async def copy(self, entries: Sequence[Entry]) -> ConversationRef:
         """A new conversation of these entries. It shares nothing with this one, so it outlives it."""

@@ -160,6 +160,8 @@ async def test_a_fork_outlives_its_origin_with_its_artifacts(maxwell, trusting, 
     await converse(trusting, server, "q2", "a2")
     origin = trusting.conversation
     await trusting.fork((await step(trusting, "q1")).id)
+    fork_title, title = (info.title for info in await trusting.siblings())
+    assert fork_title == f"Fork of {title}"
     await maxwell.delete_conversation(origin)
     assert await said(trusting) == ["q1", "", "a1"]
     (name,) = names_in(results(turns(server)[1])[0])

@@ -113,9 +113,9 @@ class ApprovalCard(QFrame):
         self._choices = row()
         self._buttons = [self._add_choice(index) for index in range(len(request.choices))]
         keys = (f"{_key_name(index)} {choice.label}" for index, choice in enumerate(request.choices[:9]))
-        hint = Hint("  ·  ".join(keys))
-        hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._choices.addWidget(hint, 1)
+        self._hint = Hint("  ·  ".join(keys))
+        self._hint.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._choices.addWidget(self._hint, 1)
         layout.addLayout(self._choices)
         # Typed words are never consent: Enter only moves on to the choice that declines.
         self._feedback.returnPressed.connect(
@@ -128,7 +128,6 @@ class ApprovalCard(QFrame):
         choice = self.request.choices[index]
         made = button(choice.label, "primary" if index == 0 else "")
         made.setEnabled(False)
-        made.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         made.setMinimumWidth(60)
         made.clicked.connect(
             lambda: self.answered.emit(self.request.id, choice.key, self._feedback.text().strip())
@@ -151,6 +150,7 @@ class ApprovalCard(QFrame):
         stacked = needed > self.width() - 28
         directions = QBoxLayout.Direction
         self._choices.setDirection(directions.TopToBottom if stacked else directions.LeftToRight)
+        self._hint.setVisible(not stacked)
 
 
 def _key(index: int) -> QKeySequence:

@@ -1,15 +1,14 @@
-"""The chat's two dialogs: what to delete, and where to export."""
+"""The chat's dialogs: what to delete, whether to leave a run, and where to export."""
 
 from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QLabel, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLabel, QWidget
 
-from app.ui.dialogs import answered, file_dialog
-from app.ui.widgets import Line, button, column, row, styled
+from app.ui.dialogs import answered, confirm, file_dialog, question_dialog
+from app.ui.widgets import Line, button, styled
 
-_WIDTH = 480
 _FILTERS = {".md": "Markdown (*.md)", ".json": "JSON (*.json)"}
 
 
@@ -18,9 +17,6 @@ async def confirm_deletion(
 ) -> Literal["turn", "onward"] | None:
     """Enter and Esc both decline."""
     question = "Delete this message and its answers?" if typed else "Delete this answer?"
-    dialog = QDialog(parent)
-    dialog.setWindowTitle("Maxwell")
-    dialog.setAccessibleName(question)
     consequence = styled(QLabel(), "muted")
     consequence.setTextFormat(Qt.TextFormat.PlainText)
     consequence.setWordWrap(True)
@@ -32,24 +28,22 @@ async def confirm_deletion(
         f"Also delete the {f'{later_turns:,} later turns' if later_turns > 1 else 'next turn'}, which may repeat it"
     )
     onward.setAccessibleName("Also delete all later turns")
-    cancel, delete = button("Cancel"), button("Delete", "danger")
-    cancel.clicked.connect(dialog.reject)
+    delete = button("Delete", "danger")
+    body = (Line(words), consequence, *([onward] if later_turns else []))
+    dialog = question_dialog(parent, question, body, delete)
     delete.clicked.connect(dialog.accept)
-    buttons = row(margins=(0, 10, 0, 0))
-    buttons.addStretch()
-    buttons.addWidget(cancel)
-    buttons.addWidget(delete)
-    layout = column(dialog, (22, 20, 22, 18))
-    for widget in (Line(question, "strong"), Line(words), consequence, onward):
-        layout.addWidget(widget)
-    layout.addLayout(buttons)
-    onward.setVisible(later_turns > 0)
     dialog.ensurePolished()
-    dialog.setFixedSize(_WIDTH, layout.totalHeightForWidth(_WIDTH))
-    cancel.setDefault(True)
-    cancel.setFocus()
+    dialog.setFixedHeight(dialog.heightForWidth(dialog.width()))
     async with answered(dialog) as accepted:
         return None if not accepted else "onward" if onward.isChecked() else "turn"
+
+
+async def confirm_leaving(parent: QWidget) -> bool:
+    subject, consequence = (
+        "Leaving this conversation ends his work in it.",
+        "What he has done so far is kept.",
+    )
+    return await confirm(parent, "Stop Max?", subject, consequence, "Stop and Leave")
 
 
 async def choose_export_file(parent: QWidget, suggested: Path) -> Path | None:

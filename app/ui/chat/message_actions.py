@@ -153,12 +153,17 @@ class MessageActions:
 
 
 def _turn_up_to(current: Item, items: list[Item]) -> list[Item]:
-    """From its message, or the choice of version above that. A group stands for what is in it."""
+    """From its message, or the choice of version above that. A group stands for what is in it.
+
+    A choice of version belongs to what follows it.
+    """
     end = items.index(current)
+    if isinstance(current, VersionsItem) and end + 1 < len(items):
+        end += 1
     start = next((i for i in range(end, -1, -1) if isinstance(items[i], UserItem)), 0)
     if start and isinstance(items[start - 1], VersionsItem):
         start -= 1
-    return [*items[start:end], *walk([current])]
+    return [*items[start:end], *walk([items[end]])]
 
 
 def _group_verbs(item: Item) -> tuple[Verb, ...]:

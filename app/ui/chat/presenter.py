@@ -13,6 +13,7 @@ from app.protocol.bus import Subscription
 from app.protocol.errors import MaxwellError
 from app.ui import dialogs
 from app.ui.chat.composer import Draft
+from app.ui.chat.confirm import confirm_leaving
 from app.ui.chat.items import UserItem
 from app.ui.chat.panel import ChatPanel
 from app.ui.chat.pictures import as_attached
@@ -109,12 +110,20 @@ class ChatPresenter(QObject):
             if finished.status == "failed":
                 self.timeline.offer_retry(partial(self._jobs.start, partial(self.regenerate, entry)))
 
-    async def show_message(self, conversation: str, entry: int) -> None:
-        """Go to the entry, wherever it is, and highlight it."""
+    async def switch(self, conversation: str | None) -> bool:
+        """To that conversation, or to a new one. False if the user would rather let Max work on."""
         if (session := self.session) is None:
-            return
+            return False
         if conversation != session.conversation:
+            if session.busy and not await confirm_leaving(self._panel.window()):
+                return False
             await session.switch(conversation)
+        return True
+
+    async def show_message(self, conversation: str, entry: int) -> None:
+        """Go to the entry, wherever it is, and highlight it. 0 stands for the conversation as a whole."""
+        if not await self.switch(conversation) or not entry or (session := self.session) is None:
+            return
         await self.loaded()
         if entry not in self.timeline.ids:
             await self._label()
@@ -239,8 +248,12 @@ class ChatPresenter(QObject):
             if session is None:
                 composer.put_back(draft)
             elif session.commands.parse(draft.text):
-                await session.submit(draft.text)
+                finished = await session.submit(draft.text)
                 composer.attach(draft.files)
+                self._catch_up()
+                # After /until, a plain "Try again." would set Max to work on the real files, with no check.
+                if finished and finished.status == "failed":
+                    self.timeline.offer_retry(partial(self._submit, Draft(draft.text)))
             else:
                 await self._send_message(session, draft, editing)
         except MaxwellError as error:

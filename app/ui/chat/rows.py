@@ -19,6 +19,7 @@ from app.ui.chat.items import (
     VersionsItem,
 )
 from app.ui.chat.markdown_view import MarkdownView
+from app.ui.chat.printout import Printout
 from app.ui.chat.row import Row
 from app.ui.chat.tool_card import ToolCard
 from app.ui.chat.turn_rows import ActionBar, GroupRow, VersionsRow
@@ -162,10 +163,8 @@ class NoticeRow(Row[NoticeItem]):
     def __init__(self, theme: Theme, item: NoticeItem) -> None:
         super().__init__(item)
         self.setObjectName("card" if item.level == "info" else item.level)
-        self._text = TextBox(item.level.capitalize())
-        # A command's output is laid out in columns.
-        if item.level == "info" and "\n" in item.text:
-            self._text.setFont(theme.monospace)
+        name, printed = item.level.capitalize(), item.level == "info" and "\n" in item.text
+        self._text = Printout(theme, name) if printed else TextBox(name)
         glyph = Glyph(theme, item.level, "bad" if item.level == "error" else "muted")
         if item.level == "warning":
             glyph.set_icon("warning", "caution")

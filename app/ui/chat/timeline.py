@@ -11,6 +11,7 @@ from app.ui.chat.items import (
     GroupItem,
     Item,
     NoticeItem,
+    ReplyItem,
     ToolItem,
     UserItem,
     VersionsItem,
@@ -102,7 +103,8 @@ class Timeline:
             around[item.depth :] = [item]
             if item.entry is not None and item.entry >= entry and not isinstance(item, VersionsItem):
                 for each in around:
-                    each.unfolded = True
+                    # What a reply folds away is its reasoning.
+                    each.unfolded |= not isinstance(each, ReplyItem)
                     each.revision += 1
                 return item
         return None
@@ -181,7 +183,7 @@ class Timeline:
     def _end(self, strand: Strand, finished: e.RunFinished) -> NoticeItem | None:
         """Returns the card that says why it failed."""
         strand.end()
-        last = strand.items[-1] if strand.items else None
+        last = next((item for item in reversed(strand.items) if not isinstance(item, NoticeItem)), None)
         if finished.status == "failed":
             strand.add(failure := NoticeItem(finished.text, "error"))
             return failure

@@ -35,7 +35,8 @@ class ConversationList(PaintedList):
         self.rows: list[Row] = []
         self.listing = Listing([], [])
         self._current = ""
-        self._folded = {ARCHIVE.id}
+        self.folded = {ARCHIVE.id}
+        """The ids of sections."""
         self._pressed: QPoint | None = None
         self._target: Heading | None = None
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
@@ -79,7 +80,7 @@ class ConversationList(PaintedList):
     def _lay_out(self) -> None:
         # A name that is being typed would be lost. Closing its editor lays the list out.
         if self.state() != self.State.EditingState:
-            self._show(outline(self.listing, self._folded, _now()))
+            self._show(outline(self.listing, self.folded, _now()))
         self.viewport().update()
 
     def _show(self, rows: list[Row]) -> None:
@@ -102,7 +103,7 @@ class ConversationList(PaintedList):
         self.selectionModel().select(selection, self.selectionModel().SelectionFlag.ClearAndSelect)
 
     def _fold(self, heading: Heading, folded: bool) -> None:
-        (self._folded.add if folded else self._folded.discard)(heading.id)
+        (self.folded.add if folded else self.folded.discard)(heading.id)
         self._lay_out()
 
     def _activate(self, row: Row) -> None:

@@ -124,7 +124,7 @@ class Finder:
         offer = self._sidebar.offer
         offer.setVisible(hit.workspace != self._here)
         if hit.workspace == self._here:
-            self._requests.show_message.emit(hit.conversation, hit.message)
+            self._requests.show_message.emit(hit.conversation, 0 if hit.role == "title" else hit.message)
         else:
             self._offered = hit
             offer.note.say(f"This conversation belongs to {short_path(Path(hit.workspace))}.")

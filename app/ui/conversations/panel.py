@@ -1,5 +1,7 @@
 """The sidebar, joined to the store."""
 
+from PySide6.QtCore import QSettings
+
 from app.core.session import Session
 from app.store.filing import Filing
 from app.ui.conversations.finder import Finder
@@ -15,6 +17,13 @@ class Panel:
         self.sidebar = Sidebar(stage.window.theme)
         self.organiser = Organiser(stage, self.sidebar, changed)
         self._finder = Finder(stage, self.sidebar)
+        self._memory = QSettings(str(stage.maxwell.folders.home / "window.ini"), QSettings.Format.IniFormat)
+        if isinstance(folded := self._memory.value("folded"), str):
+            self.sidebar.list.folded = set(folded.splitlines())
+
+    def remember(self) -> None:
+        if self.sidebar.list.rows:
+            self._memory.setValue("folded", "\n".join(sorted(self.sidebar.list.folded)))
 
     def enter(self, session: Session) -> None:
         self.organiser.filing = Filing(self._database, session.workspace)

@@ -27,7 +27,7 @@ _VERBS: dict[str, _Verb] = {
 
 class ConversationsPart(Part):
     def __init__(self, stage: Stage, chat: ChatPresenter) -> None:
-        self._stage, self._dock = stage, stage.window.conversations_dock
+        self._stage, self._chat, self._dock = stage, chat, stage.window.conversations_dock
         self._session: Session | None = None
         self._panel: Panel | None = None
         window, start = stage.window, stage.jobs.start
@@ -60,6 +60,8 @@ class ConversationsPart(Part):
 
     async def leave(self) -> None:
         self._session = None
+        if self._panel is not None:
+            self._panel.remember()
 
     def _built(self) -> "Panel":
         if self._panel is None:
@@ -105,9 +107,8 @@ class ConversationsPart(Part):
             getattr(panel.organiser, verb)(chosen)
 
     async def _switch(self, conversation: str | None) -> None:
-        if self._session is not None and conversation != self._session.conversation:
-            await self._session.switch(conversation)
-        self._stage.window.chat_dock.reveal()
+        if await self._chat.switch(conversation):
+            self._stage.window.chat_dock.reveal()
 
     async def _refresh(self) -> None:
         if (session := self._session) is None:

@@ -10,7 +10,7 @@ from app.core.review import Review, ReviewedTurn
 from app.host.threads import in_thread
 from app.protocol.bus import EventBus
 from app.protocol.errors import MaxwellError
-from app.protocol.events import ConversationSwitched, RunFinished, RunStarted
+from app.protocol.events import ConversationSwitched, HeadMoved, RunFinished, RunStarted
 
 _SETTLE_MILLISECONDS = 400
 
@@ -52,8 +52,8 @@ class TurnWatch(QObject):
             async for event in events:
                 if isinstance(event, RunStarted | RunFinished):
                     self.run_changed.emit()
-                # A conversation is left when it is deleted, and its requests must go with it.
-                if isinstance(event, RunFinished | ConversationSwitched):
+                # Deleting a message moves the head, and deleting a conversation leaves it. The requests must go too.
+                if isinstance(event, RunFinished | ConversationSwitched | HeadMoved):
                     self.refresh()
 
     async def keep_reading(self) -> None:

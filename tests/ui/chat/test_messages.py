@@ -99,6 +99,8 @@ async def test_edit_by_keyboard_keeps_the_unsent_draft_and_the_way_back(opened, 
         await shows(desk, "1/2", "q1", "a1", "q2", "a2")
         await desk.click("Later Version")
         await shows(desk, "2/2", "p1", "b1")
+        desk.chat.transcript.setFocus()
+        desk.press(KEY.Key_Home)
         desk.do("Chat: Edit and Resend")
         await until(lambda: desk.typed == "p1")
         desk.press(KEY.Key_Escape)

@@ -10,7 +10,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit
 
 from app.core.session import Session
+from app.core.until import Until
+from app.protocol.errors import MaxwellError
 from app.runtime.served import ServedModel
+from app.ui.chat.printout import Printout
 from tests.support.scripted import Fail, Say, call
 from tests.ui.desk import buttons, text_in, until, visible
 
@@ -158,7 +161,46 @@ async def test_c9_escape_keeps_the_partial_reply_and_returns_queued_text(opened,
         assert desk.typed == "first\n\nsecond"
         assert "Half a tho" in desk.transcript
         assert "Queued" not in desk.transcript
+        assert desk.transcript.count("Stopped") == 1
         await desk.turn("", "Next.")
+
+
+async def test_leaving_a_conversation_asks_before_it_stops_max(opened, server):
+    server.script(Say("Half a tho", wait_after=Event()))
+    async with opened() as desk:
+        desk.send("go")
+        await desk.sees("Half a tho")
+        desk.do("Chat: New Conversation")
+        await desk.click("Cancel", await desk.dialog())
+        await desk.refocus()
+        assert buttons(desk.window, "Stop") and not server.hung_up.is_set()
+        desk.do("Chat: New Conversation")
+        await desk.click("Stop and Leave", await desk.dialog())
+        await until(lambda: server.hung_up.is_set() and "Half a tho" not in desk.transcript)
+        await desk.refocus()
+
+
+async def test_retry_after_until_keeps_the_check(opened, monkeypatch):
+    goals = []
+
+    async def pursue(self, task, goal):
+        goals.append(goal.command)
+        raise MaxwellError("No attempt passed.")
+
+    monkeypatch.setattr(Until, "pursue", pursue)
+    async with opened() as desk:
+        await desk.turn("/until make check", "No attempt passed.")
+        await desk.click("Retry")
+        await until(lambda: len(goals) == 2)
+        assert goals == ["make check"] * 2
+
+
+async def test_a_printout_keeps_its_columns_only_where_they_fit(opened):
+    async with opened() as desk:
+        await desk.turn("/help ", "/quit  Leave Maxwell")
+        (printout,) = visible(desk.window, Printout)
+        printout.setFixedWidth(2000)
+        assert "/quit     " in printout.toPlainText()
 
 
 async def test_a_failed_run_is_one_card_with_retry(opened, server):

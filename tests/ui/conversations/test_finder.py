@@ -88,3 +88,12 @@ async def test_a_hit_in_another_folder_offers_to_open_that(opened, store, tmp_pa
         await until(lambda: asked == [(there, 6)])
         assert desk.window.windowTitle().startswith("other")
         await until(lambda: "needle there" in desk.transcript)
+
+
+async def test_a_hit_on_a_title_opens_the_conversation_and_marks_no_message(opened, store):
+    (conversation,) = await store(["needle", "hay"])
+    async with opened() as desk:
+        _, asked = start_search(desk, "needle")
+        desk.press(KEY.Key_Return)
+        await until(lambda: "hay" in desk.transcript)
+        assert asked == [(conversation, 0)]

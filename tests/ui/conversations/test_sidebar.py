@@ -194,3 +194,15 @@ async def test_dragging_files_a_conversation_and_a_click_resumes_it(opened, stor
         assert desk.window.chat_dock.title.text() == "New conversation"
         listed.click("b")
         await until(lambda: desk.window.chat_dock.title.text() == "b")
+
+
+async def test_a_folded_section_stays_folded_after_a_restart(opened, store):
+    await store("one")
+    async with opened() as desk:
+        listed = Listed(desk)
+        await listed.shows("one")
+        listed.click(listed.view.rows[0].title)
+        await listed.shows()
+    async with opened() as desk:
+        view = Listed(desk).view
+        assert [row.folded for row in await until(lambda: view.rows)] == [True]

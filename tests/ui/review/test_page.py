@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from app.ui import dialogs
+from app.ui.chat.presenter import ChatPresenter
 from app.ui.requests import Place
 from app.ui.review.page import ReviewPage
 from tests.support.scripted import Say, call
@@ -37,6 +38,18 @@ def statuses(listing):
 
 def lines(page, kind):
     return [row.text or row.remark for row in page.diff.laid_out.rows if row.kind == kind]
+
+
+async def test_a_deleted_message_leaves_the_open_page_too(opened, server, project):
+    server.script("Hello.", call("write", path="b.txt", content="new\n"), "Changed.")
+    async with opened() as desk:
+        await desk.turn("hello", "Hello.")
+        await desk.turn("a secret wish", "Changed.")
+        page = await review(desk)
+        await until(lambda: [entry.title for entry in page.turns.entries] == ["a secret wish"])
+        session = desk.window.findChild(ChatPresenter).session
+        await session.delete((await session.steps())[3].id, onward=False)
+        await until(lambda: page.turns.entries[0].title != "a secret wish")
 
 
 async def test_a_turn_is_reviewed_by_keyboard_and_the_verdicts_outlast_the_window(opened, server, project):
