@@ -1,11 +1,12 @@
 """Going back in a stored conversation: new versions of a message, forks, and deleting for good."""
 
 from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 
 from app.agent.artifacts import PREFIX, names_in
 from app.agent.transcript import Transcript
 from app.core.agents import AgentBuilder
+from app.host.folders import Folders
 from app.host.locks import ProcessLock
 from app.host.threads import in_thread, uninterrupted
 from app.protocol.bus import Emitter
@@ -42,6 +43,19 @@ def turn_around(path: Sequence[Step], entry: int | None) -> Sequence[Step]:
     return path[start:end]
 
 
+@contextmanager
+def sole_writer(folders: Folders, conversation: str) -> Iterator[None]:
+    lock = ProcessLock(folders.conversation_lock(conversation))
+    if not lock.take():
+        raise MaxwellError(
+            "Another Maxwell is working in this conversation.", "Wait for it, or start a new one."
+        )
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class Revisions:
     """One conversation's. Whoever changes it through this does so as its `sole_writer`."""
 
@@ -50,17 +64,8 @@ class Revisions:
         self._conversation = conversation
         self.branches = Branches(agents.log.database, conversation.id)
 
-    @contextmanager
-    def sole_writer(self) -> Iterator[None]:
-        lock = ProcessLock(self._agents.folders.conversation_lock(self._conversation.id))
-        if not lock.take():
-            raise MaxwellError(
-                "Another Maxwell is working in this conversation.", "Wait for it, or start a new one."
-            )
-        try:
-            yield
-        finally:
-            lock.release()
+    def sole_writer(self) -> AbstractContextManager[None]:
+        return sole_writer(self._agents.folders, self._conversation.id)
 
     async def mend(self) -> None:
         """Bring back the version that was left, if a crash came before the next had its first entry."""

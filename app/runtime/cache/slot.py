@@ -90,9 +90,10 @@ class Slot:
         self.tenant = None
         tokens, family = None, _family(request)
         if self._archive:
-            # A history that has no snapshot of its own may be a fork.
-            has_history = len(request.messages) > 1 and not request.one_off
-            tokens = await self._archive.restore(request.cache_key, family if has_history else None)
+            # A history with no snapshot of its own may be a fork. A job that is read in pieces has to know
+            # how much of it the slot holds, which a relative's snapshot does not tell.
+            borrows = len(request.messages) > 1 and request.priority <= Priority.AHEAD and not request.one_off
+            tokens = await self._archive.restore(request.cache_key, family if borrows else None)
             if tokens is None and not request.one_off:
                 tokens = await self._archive.restore(prefix_key(request))
         self.tenant = Tenant(request.cache_key, family, request.priority, tokens or 0)

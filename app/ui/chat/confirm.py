@@ -41,7 +41,7 @@ async def confirm_deletion(
 async def confirm_leaving(parent: QWidget) -> bool:
     subject, consequence = (
         "Leaving this conversation ends his work in it.",
-        "What he has done so far is kept.",
+        "Changes that he has made to your files stay.",
     )
     return await confirm(parent, "Stop Max?", subject, consequence, "Stop and Leave")
 
