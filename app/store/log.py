@@ -62,8 +62,12 @@ def _entry_codec() -> TypeAdapter[Entry]:
 
 
 def provisional_title(entries: Sequence[Entry]) -> str:
-    """The opening words, which serve until the model has had time to write a title."""
-    typed = (entry.text for entry in entries if isinstance(entry, UserMessage) and not entry.automatic)
+    """The opening words, or else the files' names, which serve until the model has had time to write a title."""
+    typed = (
+        entry.text.strip() or ", ".join(each.name for each in entry.attachments if each.kind != "note")
+        for entry in entries
+        if isinstance(entry, UserMessage) and not entry.automatic
+    )
     words = " ".join(next(typed, "")[:1000].split())
     return words if len(words) <= _TITLE_LENGTH else words[: _TITLE_LENGTH - 1] + "…"
 

@@ -4,9 +4,17 @@ import apsw
 import pytest
 
 from app.protocol.errors import MaxwellError
-from app.protocol.messages import AssistantMessage, Setup, Summary, ToolCall, ToolMessage, UserMessage
+from app.protocol.messages import (
+    AssistantMessage,
+    Attachment,
+    Setup,
+    Summary,
+    ToolCall,
+    ToolMessage,
+    UserMessage,
+)
 from app.store.database import Database
-from app.store.log import ConversationLog, ConversationRef
+from app.store.log import ConversationLog, ConversationRef, provisional_title
 from app.store.migrations import MIGRATIONS
 
 HERE = Path("/some/folder")
@@ -97,3 +105,10 @@ async def test_a_migration_that_fails_changes_nothing(open_log):
             HERE
         )
     assert await open_log().conversations(HERE) == []
+
+
+def test_a_message_of_files_alone_is_titled_by_their_names():
+    files = [
+        Attachment(kind=kind, name=name, text="x") for kind, name in (("note", "date"), ("file", "a.py"))
+    ]
+    assert provisional_title([UserMessage(text=" ", attachments=tuple(files))]) == "a.py"
