@@ -15,6 +15,7 @@ _HINTED = re.compile(
 _HINT = 6
 _ELSEWHERE = 1000
 _LONGEST_LINE = 300
+_WORTH_SHOWING = 500  # characters
 
 
 def shows_error(blocks: Sequence[str]) -> bool:
@@ -39,7 +40,7 @@ def excerpt(blocks: Sequence[str], budget: int) -> str:
     for (rank, _), number, row in ranked:
         # Beside an error, the first lines of some other window would only mislead.
         aside = with_error and rank >= _ELSEWHERE and row == 0
-        if aside and len(text) + len(blocks[number]) / 2 > budget:
+        if aside and len(text) + min(len(blocks[number]), _WORTH_SHOWING) > budget:
             break
         kept.setdefault(number, set()).add(row)
         longer = "\n\n".join(_part(lines[each], kept[each]) for each in sorted(kept))
