@@ -25,6 +25,18 @@ _MISTYPED = ("126", "127")
 _ERRAND = re.compile(r"Run (git|curl|wget|ls|cat|grep|rg|find|rm|mv|cp|mkdir|kill|pkill|which)\b[^;&]*$")
 _SAID_TO_FAIL = re.compile(r"`(([\w.-]+)[^`\n]*)` (?:still )?(?:fails|is failing|crashes)")
 _NAMES_WORK = re.compile(r"`|\w/\w|\w\.(?!(png|jpe?g|gif|webp|bmp|tiff?|avif)\b)[a-z]{1,4}\b", re.IGNORECASE)
+_GREETING = re.compile(
+    r"\W*(hi|hello|hey|thanks|thank you|good (morning|evening)|who (are you|am i))\b", re.I
+)
+_QUESTION = re.compile(
+    r"\W*(who|what|why|how|where|when|which|is|are|does|tell me|explain|describe|summari[sz]e|show me)\b",
+    re.I,
+)
+_WANTS_CHANGE = re.compile(
+    r"\b(fix|add|change|write|create|make|implement|remove|delete|rename|refactor|update|edit|replace|correct)\b",
+    re.I,
+)
+_GREETING_WORDS = 6
 _TEST_FILE = re.compile(r"(^|[/_.-])(test|spec|check)s?([/_.-]|$)", re.IGNORECASE)
 
 
@@ -119,6 +131,19 @@ def moves(messages: Sequence[Message]) -> Moves:
     # Asked what a picture shows, it goes looking for it with one tool after another.
     if not turn and (images_in(messages) or history.pictured) and not _NAMES_WORK.search(history.request):
         return Moves(may_call=False)
+    if not _WANTS_CHANGE.search(request := history.request):
+        if (
+            _GREETING.match(request)
+            and len(request.split()) <= _GREETING_WORDS
+            and not _NAMES_WORK.search(request)
+        ):
+            return Moves(may_call=False)
+        # Asked what a file does, it would write its answer over the file.
+        if _QUESTION.match(request):
+            idle = {step.result.name for step in turn if step.pointless}
+            return Moves(
+                withheld=frozenset({*_CHANGES, *idle, *(() if history.searched else ("call_tool",))})
+            )
     command = next((step for step in reversed(turn) if step.result.name == "bash"), None)
     failing = command is not None and _check_failed(command.result)
     changes = [step for step in turn if step.result.name in _CHANGES]

@@ -30,7 +30,7 @@ def editing(old, new):
 
 def test_a_question_may_simply_be_answered():
     first = moves(asking("What does `rm -rf x` do?"))
-    assert (first.command, first.may_answer, first.withheld) == (None, True, {"edit", "call_tool"})
+    assert (first.command, first.may_answer, first.withheld) == (None, True, {"edit", "write", "call_tool"})
 
 
 def test_a_command_that_is_said_to_fail_is_run_first():
@@ -97,3 +97,12 @@ def test_a_failed_errand_is_no_reason_to_mend_code():
 
     assert after("Run make test").mending
     assert not after("Run git commit -m 'Go'").mending
+
+
+def test_a_greeting_is_answered_and_a_question_changes_no_file():
+    assert not moves(asking("Hi! Who am I?")).may_call
+    assert moves(asking("Hi, fix the tests")).may_call
+    assert {"edit", "write"} <= moves(
+        [*asking("Tell me what shape.py prints.", shape=CODE), *failing()]
+    ).withheld
+    assert "edit" not in moves(asking("What is wrong in shape.py? Fix it.", shape=CODE)).withheld
