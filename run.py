@@ -105,6 +105,10 @@ TESTS = (
     program("cargo", "cargo", "cargo", "rust", "cargo"),
     program("Xvfb", "xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb", "xorg-x11-server-Xvfb"),
     program("xdotool", "xdotool", "xdotool", "xdotool", "xdotool"),
+    program("trayer", "trayer", "trayer", "", ""),
+    program("gnome-keyring-daemon", "gnome-keyring", "gnome-keyring", "gnome-keyring", "gnome-keyring"),
+    program("dbus-daemon", "dbus-daemon", "dbus-daemon", "dbus", "dbus-1"),
+    program("gio", "libglib2.0-bin", "glib2", "glib2", "glib2-tools"),
     program("openbox", "openbox", "openbox", "openbox", "openbox"),
     file(
         "/usr/share/fonts",

@@ -23,6 +23,8 @@ os.environ.setdefault("MAXWELL_ENGINE", "build")
 os.environ["MAXWELL_CACHE"] = str(Folders.from_environment().cache)
 # Otherwise every edit in a test would start whichever language server is installed.
 os.environ["MAXWELL_LANGUAGE_PATH"] = ""
+# The developer's own keyring, tray and notifications are on the session bus.
+os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
 # A shell starts a background job with interrupts ignored, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -49,9 +51,10 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(autouse=True)
 def isolated_home(tmp_path, monkeypatch):
     monkeypatch.setenv("MAXWELL_HOME", str(tmp_path / "maxwell-home"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     # The wizard would look for servers and model files on the developer's machine.
     monkeypatch.setenv("MAXWELL_LOOK_IN", "")
-    for name in ("MAXWELL_BASE_URL", "MAXWELL_MODEL", "MAXWELL_API_KEY"):
+    for name in ("MAXWELL_BASE_URL", "MAXWELL_MODEL", "MAXWELL_API_KEY", "MAXWELL_FAST_API_KEY"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -17,6 +17,7 @@ from app.core.keys import Keys
 from app.core.loading import Loader
 from app.core.models import fetch_model, listed_name
 from app.core.permission_commands import permission_commands
+from app.core.revisions import sole_writer
 from app.core.session import Services, Session
 from app.core.tiers import Tiers, smart_endpoint
 from app.core.titles import Titles
@@ -160,10 +161,11 @@ class Maxwell:
         for session in list(self._sessions):
             if session.conversation == conversation:
                 await session.switch(None)
-        await self._titles.cancel(conversation)
-        await self._log.delete(conversation)
-        await self.tiers.smart.forget(conversation)
-        await in_thread(self.agents.artifacts(conversation).delete)
+        with sole_writer(self.folders, conversation):
+            await self._titles.cancel(conversation)
+            await self._log.delete(conversation)
+            await self.tiers.smart.forget(conversation)
+            await in_thread(self.agents.artifacts(conversation).delete)
 
     async def close(self) -> None:
         """Runs first, so that what they had is stored; then the cache is saved and the engine ends."""

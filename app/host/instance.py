@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from app.host.files import write_atomically
+from app.host.locks import ProcessLock
 from app.protocol.errors import MaxwellError
 
 LINE_LIMIT = 1024 * 1024
@@ -150,8 +151,6 @@ class Instance:
                 self.door.path.unlink()
 
     def _take_over(self) -> bool:
-        from app.host.locks import ProcessLock
-
         self._folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         # Kept for as long as the process lives: collecting it would free it.
         self._lock = ProcessLock(self._folder / "desktop.lock")

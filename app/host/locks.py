@@ -1,27 +1,58 @@
-"""Locks between processes. The system frees one when its holder dies."""
+"""Locks between processes. The system frees one when its holder dies.
 
+Not the filelock package: one is taken before the window shows, and importing that costs a tenth of the start.
+"""
+
+import io
+import sys
 from pathlib import Path
-
-import filelock
 
 from app.host.files import explain
 
+if sys.platform == "win32":
+    import msvcrt
+else:
+    import fcntl
+
 
 class ProcessLock:
+    """Collecting it frees it too."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._lock = filelock.FileLock(path, thread_local=False)
+        self._held: io.FileIO | None = None
 
     def take(self) -> bool:
         """False if someone else has it. Never waits."""
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._lock.acquire(blocking=False)
-        except filelock.Timeout:
-            return False
-        except OSError as error:
-            raise explain(error, self._path) from error
-        return True
+        if self._held is None:
+            try:
+                self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+                self._held = _locked(self._path)
+            except OSError as error:
+                raise explain(error, self._path) from error
+        return self._held is not None
 
     def release(self) -> None:
-        self._lock.release()
+        if self._held is not None:
+            with self._held as file:
+                self._held = None
+                # Closing alone is not enough: Windows may take its time, and a child about to start shares the file.
+                if sys.platform == "win32":
+                    msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+                else:
+                    fcntl.flock(file, fcntl.LOCK_UN)
+
+
+def _locked(path: Path) -> io.FileIO | None:
+    file = io.FileIO(path, "a")
+    try:
+        if sys.platform == "win32":
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        file.close()
+        if isinstance(error, BlockingIOError | PermissionError):
+            return None
+        raise
+    return file

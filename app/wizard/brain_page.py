@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QButtonGroup, QFileDialog, QWidget
 from app.core.setup.interview import BRAIN
 from app.core.setup.offers import Offer, file_offer, found_offers, own_offers
 from app.protocol.errors import MaxwellError
+from app.ui.dialogs import file_dialog
 from app.ui.jobs import Action
 from app.ui.settings.pieces import Paragraph
 from app.ui.widgets import button, column, counted, row
@@ -163,7 +164,8 @@ class BrainPage(PageView):
         self._work = self.sitting.jobs.start(action)
 
     def _choose_file(self) -> None:
-        dialog = QFileDialog(self.window(), "Choose a Model", str(Path.home()), "GGUF models (*.gguf)")
+        dialog = file_dialog(self.window(), "Choose a Model", Path.home())
+        dialog.setNameFilter("GGUF models (*.gguf)")
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(lambda path: self._start(partial(self._add_file, Path(path))))

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from app.core.application import open_maxwell
+from app.core.revisions import sole_writer
 from app.core.session import MESSAGE_LIMIT
 from app.protocol.errors import MaxwellError
 from tests.support.driving import Seen, extends, until
@@ -100,3 +101,14 @@ async def test_titles_are_written_on_the_fast_tier(server, configure, folders, p
     fast.close()
     assert (len(server.requests), fast.requests[0]["model"]) == (1, "scripted")
     assert "Authorization" not in fast.headers[0]
+
+
+async def test_a_conversation_that_another_process_is_working_in_is_not_deleted(
+    server, maxwell, session, folders
+):
+    server.script("Kept.")
+    await session.send("a")
+    conversation = session.conversation
+    with sole_writer(folders, conversation), pytest.raises(MaxwellError, match="Another Maxwell"):
+        await maxwell.delete_conversation(conversation)
+    assert [each.id for each in await session.siblings()] == [conversation]

@@ -22,6 +22,7 @@ from app.runtime.fit.rating import Rating
 from app.runtime.models.library import ModelLibrary
 from app.ui import dialogs
 from app.ui.banner import Banner
+from app.ui.dialogs import file_dialog
 from app.ui.jobs import Action, Jobs
 from app.ui.settings.model_card import ModelState
 from app.ui.settings.model_list import ModelList
@@ -109,8 +110,9 @@ class ModelsPage(ScrollingPage):
             return "The model's new settings take effect when Max has finished."
         if maxwell.status.state == "failed":
             return maxwell.status.detail
-        if smart_endpoint(maxwell.settings).base_url:
-            return "Maxwell uses another server, and none of these models, while Servers has an address."
+        if address := smart_endpoint(maxwell.settings).base_url:
+            source = "Servers" if address == maxwell.settings.endpoint.base_url else "MAXWELL_BASE_URL"
+            return f"Maxwell uses another server, and none of these models, while {source} has an address."
         return ""
 
     def _states(self, found: Survey) -> list[ModelState]:
@@ -208,7 +210,8 @@ class ModelsPage(ScrollingPage):
         return [*listed, *(path for path in paths if path not in known)] or None
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self.window(), "Add a Model", str(Path.home()), "GGUF models (*.gguf)")
+        dialog = file_dialog(self.window(), "Add a Model", Path.home())
+        dialog.setNameFilter("GGUF models (*.gguf)")
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(lambda path: self._start(partial(self._add, path)))
