@@ -42,7 +42,7 @@ def listening(hotkey: Hotkey, pressed: Callable[[], object]) -> Iterator[None]:
     def sift(_kind: int, event: Any) -> Any:
         held = {name for name, flag in _FLAGS.items() if Quartz.CGEventGetFlags(event) & flag}
         key = Quartz.CGEventGetIntegerValueField(event, Quartz.kCGKeyboardEventKeycode)
-        if (key, held) != (code, hotkey.modifiers):
+        if key != code or held != hotkey.modifiers:
             return event
         pressed()
         return None

@@ -32,73 +32,51 @@ def listening(hotkey: Hotkey, pressed: Callable[[], object]) -> Iterator[None]:
     with suppress(ConnectionClosedError), closing(display):
         if not display.has_extension("RECORD"):
             raise refusal(hotkey, "the X server lacks the RECORD extension", BIND_IT_YOURSELF)
-        chord = _Chord(display, hotkey, pressed)
-        chord.reserve()
-        # Importing it connects to the server.
-        from pynput.keyboard import Listener
+        code = display.keysym_to_keycode(XK.string_to_keysym(hotkey.keysym))
+        if not code:
+            raise refusal(hotkey, f"this keyboard has no {hotkey.key}", ANOTHER_KEY)
+        mask = sum(_MASKS[name] for name in hotkey.modifiers)
+        if not _grab(display, code, mask):
+            raise refusal(hotkey, "another program has it", ANOTHER_KEY)
 
-        with Listener(on_press=chord.press, on_release=chord.release) as listener:
-            try:
-                yield
-            finally:
-                _wake(display, listener)
+        def sift(event: Any) -> None:
+            if (event.type, event.detail, event.state & sum(_MASKS.values())) == (X.KeyPress, code, mask):
+                pressed()
+                # The grab delivers the key too, and unread events would pile up.
+                while display.pending_events():
+                    display.next_event()
 
-
-def _wake(display: Display, listener: Any) -> None:
-    """pynput's own `stop` takes effect only at the next key. It may not have begun to record yet, or have ended."""
-    display.set_error_handler(lambda *_: None)
-    for _ in range(_WAKINGS):
-        if not listener.is_alive():
-            return
-        display.record_disable_context(listener._context)
-        display.sync()
-        Thread.join(listener, 0.05)
+        with _recording(display, sift):
+            yield
 
 
-class _Chord:
-    """Compares key codes, since Shift changes what a key is called. It remembers only modifiers."""
+def _grab(display: Display, code: int, mask: int) -> bool:
+    taken, root = CatchError(BadAccess), display.screen().root
+    for locks in _LOCKS:
+        root.grab_key(code, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, taken)
+    display.sync()
+    return not taken.get_error()
 
-    def __init__(self, display: Display, hotkey: Hotkey, pressed: Callable[[], object]) -> None:
-        self._display, self._hotkey, self._pressed = display, hotkey, pressed
-        self._code = display.keysym_to_keycode(XK.string_to_keysym(hotkey.keysym))
-        self._mask = sum(_MASKS[name] for name in hotkey.modifiers)
-        self._masks = {
-            code: 1 << bit
-            for bit, codes in enumerate(display.get_modifier_mapping())
-            for code in codes
-            if code and 1 << bit in _MASKS.values()
-        }
-        self._held: set[int] = set()
-        self._down = False
 
-    def reserve(self) -> None:
-        if not self._code:
-            raise refusal(self._hotkey, f"this keyboard has no {self._hotkey.key}", ANOTHER_KEY)
-        taken, root = CatchError(BadAccess), self._display.screen().root
-        for locks in _LOCKS:
-            root.grab_key(self._code, self._mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, taken)
-        self._display.sync()
-        if taken.get_error():
-            raise refusal(self._hotkey, "another program has it", ANOTHER_KEY)
+@contextmanager
+def _recording(display: Display, sift: Callable[[Any], None]) -> Iterator[None]:
+    # Importing it connects to the server.
+    from pynput.keyboard import Listener
 
-    def press(self, key: Any) -> None:
-        code = self._code_of(key)
-        if code in self._masks:
-            self._held.add(code)
-        elif (
-            code == self._code and not self._down and sum({self._masks[c] for c in self._held}) == self._mask
-        ):
-            self._down = True
-            self._pressed()
-            # The grab delivers the key too, and unread events would pile up.
-            while self._display.pending_events():
-                self._display.next_event()
+    class RawListener(Listener):  # type: ignore[misc]
+        """pynput names keys by what they type, so Shift or a layout switch would leave a modifier held for good."""
 
-    def release(self, key: Any) -> None:
-        code = self._code_of(key)
-        self._held.discard(code)
-        self._down &= code != self._code
+        def _handle_message(self, _display: Display, event: Any, _injected: bool) -> None:
+            sift(event)
 
-    def _code_of(self, key: Any) -> int:
-        keysym = getattr(getattr(key, "value", key), "vk", None)
-        return int(self._display.keysym_to_keycode(keysym)) if keysym else 0
+    with RawListener() as listener:
+        try:
+            yield
+        finally:
+            # Its own `stop` takes effect only at the next key. It may not have begun to record yet, or have ended.
+            display.set_error_handler(lambda *_: None)
+            for _ in range(_WAKINGS):
+                if listener.is_alive():
+                    display.record_disable_context(listener._context)
+                    display.sync()
+                    Thread.join(listener, 0.05)

@@ -39,17 +39,17 @@ class Choosing:
     async def run(self) -> Asked | None:
         """None if the user gives up. Either way the overlay is gone afterwards."""
         overlay, changed = self._overlay, asyncio.Event()
-        outcome: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        outcomes: asyncio.Queue[bool] = asyncio.Queue()
         overlay.changed.connect(lambda: changed.set())
-        overlay.asked.connect(lambda: outcome.done() or outcome.set_result(True))
-        overlay.cancelled.connect(lambda: outcome.done() or outcome.set_result(False))
-        overlay.field.textChanged.connect(lambda text: self._question and self._question.draft(text))
+        overlay.asked.connect(lambda: outcomes.put_nowait(True))
+        overlay.cancelled.connect(lambda: outcomes.put_nowait(False))
+        overlay.field.textChanged.connect(lambda text: self._question.draft(text) if self._question else None)
         overlay.show()
         reading, asked = asyncio.create_task(self._read_ahead(changed)), None
         try:
             try:
                 await bring_forward(overlay.active)
-                wanted = await outcome
+                wanted = await outcomes.get()
                 cut, text, place = overlay.cut, overlay.field.text(), overlay.region_on_screen()
             finally:
                 overlay.discard()

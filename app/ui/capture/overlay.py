@@ -45,7 +45,7 @@ class Overlay(QObject):
         self.field.setText(question)
         self.bar.tools["Window"].setEnabled(bool(self._framing.windows))
         self.bar.chosen.connect(self._use)
-        self.bar.box.entered.connect(self.asked)
+        self.bar.box.entered.connect(self._ask)
         self.bar.cancelled.connect(self.cancelled)
         for veil in self.veils:
             veil.pointed.connect(self._point)
@@ -70,6 +70,11 @@ class Overlay(QObject):
         for veil in self.veils:
             veil.discard()
         self.deleteLater()
+
+    def _ask(self) -> None:
+        # A black-out that is still being dragged is on the screen, but not yet in the picture.
+        if not any(veil.is_held for veil in self.veils):
+            self.asked.emit()
 
     def _use(self, tool: Tool) -> None:
         framing = self._framing

@@ -66,6 +66,10 @@ class Veil(QWidget):
         self.setScreen(screen)
         self.setGeometry(screen.geometry())
 
+    @property
+    def is_held(self) -> bool:
+        return self._pressed is not None
+
     def cover(self) -> None:
         # On macOS a full-screen window slides away into a space of its own.
         if sys.platform == "darwin":
@@ -138,8 +142,9 @@ class Veil(QWidget):
             painter.scale(1 / ratio, 1 / ratio)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, view[1:] != self._source[2:])
             painter.drawImage(whole, self._image, QRect(*self._source))
-            for part in QRegion(whole).subtracted(QRegion(region)):
-                painter.fillRect(part, _DIM)
+            painter.setClipRegion(QRegion(whole).subtracted(QRegion(region)))
+            painter.fillRect(whole, _DIM)
+            painter.setClipping(False)
             if region.contains(whole):
                 painter.fillRect(whole, _TINT)
             painter.setPen(QPen(QColor("gray"), 1))
