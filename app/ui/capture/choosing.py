@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRect
 
-from app.host.threads import cancel_and_wait, in_thread
+from app.host.threads import cancel_and_wait, in_thread, uninterrupted
 from app.ui.capture.focus import bring_forward
 from app.ui.capture.overlay import Overlay
 from app.vision.framing import Cut
@@ -45,24 +45,25 @@ class Choosing:
         overlay.cancelled.connect(lambda: outcomes.put_nowait(False))
         overlay.field.textChanged.connect(lambda text: self._question.draft(text) if self._question else None)
         overlay.show()
-        reading, asked = asyncio.create_task(self._read_ahead(changed)), None
+        reading = asyncio.create_task(self._read_ahead(changed))
         try:
-            try:
-                await bring_forward(overlay.active)
-                wanted = await outcomes.get()
-                cut, text, place = overlay.cut, overlay.field.text(), overlay.region_on_screen()
-            finally:
-                overlay.discard()
-                # Whatever made it fail happens again below, where the user hears of it.
-                await cancel_and_wait(reading)
-            if wanted:
-                asked = Asked(await self._look(cut), text, *place)
-            return asked
+            await bring_forward(overlay.active)
+            wanted = await outcomes.get()
+            cut, text, place = overlay.cut, overlay.field.text(), overlay.region_on_screen()
         finally:
-            question, self._question = self._question, None
-            del self._shot
-            if question is not None and asked is None:
-                await question.close()
+            overlay.discard()
+            # Whatever made it fail happens again below, where the user hears of it.
+            await cancel_and_wait(reading)
+        if not wanted:
+            return None
+        question, self._question = await self._look(cut), None
+        return Asked(question, text, *place)
+
+    async def close(self) -> None:
+        """Frees the shot, and drops what was read ahead for a question that was not asked."""
+        del self._shot
+        if self._question is not None:
+            await uninterrupted(self._question.close())
 
     async def _read_ahead(self, changed: asyncio.Event) -> None:
         while True:

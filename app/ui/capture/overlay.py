@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QCursor, QGuiApplication, QKeyEvent, QScreen
 
 from app.ui.capture.bar import Bar, Tool
+from app.ui.capture.focus import bring_forward
 from app.ui.capture.veil import Veil
 from app.ui.theme import Theme
 from app.vision.framing import Cut, Framing
@@ -38,6 +39,7 @@ class Overlay(QObject):
         self._framing = Framing(areas, shot.windows, self.active.area)
         self._announced = self.cut
         self._tool: Tool = "Screen"
+        self.is_open = True
 
         self.bar = Bar(theme)
         self.bar.setParent(self.active)
@@ -66,7 +68,15 @@ class Overlay(QObject):
             veil.cover()
         self.bar.setFocus()
 
+    async def recall(self, question: str) -> None:
+        """It has been asked for a second time."""
+        if self.is_open:
+            if question:
+                self.field.setText(question)
+            await bring_forward(self.active)
+
     def discard(self) -> None:
+        self.is_open = False
         for veil in self.veils:
             veil.discard()
         self.deleteLater()

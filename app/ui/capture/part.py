@@ -40,7 +40,7 @@ class CapturePart(Part):
         self._stage, self._capture = stage, capture
         self._handover = Handover(stage)
         self._choosing: asyncio.Task[None] | None = None
-        self._showing: set[asyncio.Task[None]] = set()
+        self._tracked: set[asyncio.Task[None]] = set()
         self._overlay: Overlay | None = None
         self._answer: Answer | None = None
         self._trouble: Trouble | None = None
@@ -56,22 +56,20 @@ class CapturePart(Part):
 
     def _start(self, text: str, *, from_menu: bool = True) -> None:
         if self._choosing is None or self._choosing.done():
-            self._choosing = self._show(partial(self._ask, text, from_menu))
+            self._choosing = self._track(partial(self._ask, text, from_menu))
         elif self._overlay is not None:
-            if text:
-                self._overlay.field.setText(text)
-            self._stage.jobs.start(partial(bring_forward, self._overlay.active))
+            self._stage.jobs.start(partial(self._overlay.recall, text))
 
-    def _show(self, action: Action) -> "asyncio.Task[None] | None":
-        """Start a job that has a window. A program that was started only to ask may end with the last of them."""
+    def _track(self, action: Action) -> "asyncio.Task[None] | None":
+        """Start a job of the screen question. A program that was started only to ask may end with the last of them."""
         if task := self._stage.jobs.start(action):
-            self._showing.add(task)
+            self._tracked.add(task)
             task.add_done_callback(self._on_closed)
         return task
 
     def _on_closed(self, task: "asyncio.Task[None]") -> None:
-        self._showing.discard(task)
-        if not self._showing:
+        self._tracked.discard(task)
+        if not self._tracked:
             self._stage.window.requests.screen_closed.emit()
 
     async def _ask(self, text: str, from_menu: bool) -> None:
@@ -85,21 +83,25 @@ class CapturePart(Part):
                 await asyncio.sleep(_FADE_SECONDS)
             asked = await self._choose(await self._capture(), text)
         except Exception as error:
-            self._show(partial(self._report, describe(error), text))
+            self._track(partial(self._report, describe(error), text))
         if earlier is not None and earlier.is_open:
             if asked:
                 earlier.panel.close()
             else:
                 earlier.panel.show()
         if asked:
-            self._show(partial(self._show_answer, asked))
+            self._track(partial(self._show_answer, asked))
 
     async def _choose(self, shot: Shot, text: str) -> Asked | None:
         self._overlay = Overlay(self._stage.window.theme, shot, text)
+        choosing = Choosing(self._overlay, shot, self._begin)
         try:
-            return await Choosing(self._overlay, shot, self._begin).run()
+            return await choosing.run()
         finally:
             self._overlay = None
+            # Stopping the model can take a while, and the hotkey has to work again at once.
+            if self._track(choosing.close) is None:
+                await choosing.close()
 
     async def _begin(self) -> "ScreenQuestion":
         await in_thread(partial(import_module, "app.core.screen"))

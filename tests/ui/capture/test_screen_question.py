@@ -1,3 +1,4 @@
+import asyncio
 import weakref
 from contextlib import asynccontextmanager
 from functools import partial
@@ -8,17 +9,19 @@ from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
 from app.core.screen import ScreenQuestion
+from app.llm.http import ServerHttp
 from app.protocol.errors import MaxwellError
 from app.ui.capture.panel import AnswerPanel, Trouble
 from app.ui.capture.part import CapturePart
 from app.ui.capture.veil import Veil
+from app.ui.chat.approval import ApprovalCard
 from app.vision.geometry import Rect, View
 from app.vision.shot import Monitor, Shot
 from tests.support.scripted import Fail, Say, call
-from tests.ui.desk import buttons, text_in, until
+from tests.ui.desk import buttons, text_in, until, visible
 
 KEY, HELD, LEFT = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton.LeftButton
 WHITE, RED, BLACK = (255, 255, 255), (255, 0, 0), (0, 0, 0)
@@ -172,13 +175,28 @@ async def test_escape_leaves_nothing_behind(asking, screen, server, folders):
     assert b"\x89PNG" not in stored
 
 
-async def test_stop_a_failure_and_an_approval_are_all_met_in_the_panel(asking, screen, server, project):
-    server.script(
-        Say("Half an", wait_after=Event()),
-        Fail(400, {"message": "no such model"}),
-        call("bash", command="rm -f old; echo ran > ran.txt"),
-        "Done.",
-    )
+async def test_the_next_overlay_does_not_wait_for_the_last_one_to_be_tidied_away(asking, screen, monkeypatch):
+    tidied, close = asyncio.Event(), ScreenQuestion.close
+
+    async def close_slowly(self):
+        await tidied.wait()
+        await close(self)
+
+    monkeypatch.setattr(ScreenQuestion, "close", close_slowly)
+    async with asking() as desk:
+        await active(Veil)
+        await until(lambda: screen.looks)
+        desk.press(KEY.Key_Escape)
+        await until(lambda: screen.shots[0]() is None)
+        desk.window.requests.ask_screen.emit("")
+        try:
+            await active(Veil)
+        finally:
+            tidied.set()
+
+
+async def test_stop_and_a_failure_each_have_a_way_on(asking, screen, server):
+    server.script(Say("Half an", wait_after=Event()), Fail(400, {"message": "no such model"}), "Done.")
     async with asking("why?") as desk:
         await active(Veil)
         desk.press(KEY.Key_Return)
@@ -190,12 +208,44 @@ async def test_stop_a_failure_and_an_approval_are_all_met_in_the_panel(asking, s
         desk.send("go on")
         await until(lambda: "no such model" in text_in(panel))
         await desk.click("Retry", panel)
-        await until(lambda: buttons(panel, "Deny"))
-        desk.press(KEY.Key_1, HELD.ControlModifier)
         await until(lambda: "Done." in text_in(panel) and not buttons(panel, "Stop"))
-        assert (project / "ran.txt").exists()
         desk.press(KEY.Key_Escape)
         await until(lambda: screen.closed == 1)
+
+
+async def test_a_cloud_model_waits_for_consent_in_the_panel(asking, server, monkeypatch):
+    monkeypatch.setattr(ServerHttp, "remote_host", "models.example")
+    server.script("Seen.")
+    async with asking("what?") as desk:
+        await active(Veil)
+        desk.press(KEY.Key_Return)
+        panel = await active(AnswerPanel)
+        await until(
+            lambda: any(
+                each.isEnabled()
+                for card in visible(panel, ApprovalCard)
+                for each in visible(card, QPushButton)
+            )
+        )
+        assert "models.example" in text_in(panel)
+        assert not server.requests
+        desk.press(KEY.Key_1, HELD.ControlModifier)
+        await until(lambda: "Seen." in text_in(panel) and not visible(panel, ApprovalCard))
+
+
+async def test_a_question_that_was_not_stored_returns_to_the_box(asking, server, monkeypatch):
+    async def refuse(self, text):
+        raise MaxwellError("The picture is damaged.")
+
+    server.script("Seen.")
+    async with asking("what?") as desk:
+        with monkeypatch.context() as patch:
+            patch.setattr(ScreenQuestion, "ask", refuse)
+            panel = await answered(desk, "The picture is damaged.")
+        assert QApplication.focusWidget().text() == "what?"
+        await desk.click("Retry", panel)
+        await until(lambda: "Seen." in text_in(panel))
+        assert text_in(panel).count("what?") == 1
 
 
 async def test_an_answer_steps_aside_for_the_next_shot_and_returns_if_that_is_given_up(
