@@ -81,7 +81,8 @@ def _root(
 ) -> None:
     """Maxwell, an engineering agent with its own local model.
 
-    `maxwell [FOLDER]` opens the window, and `maxwell --tray` starts hidden. The commands below work in the current folder.
+    `maxwell [FOLDER]` opens the window, and `maxwell --tray` starts hidden.
+    The commands below work in the current folder.
     """
     if show_version:
         print(f"Maxwell {version('maxwell-desktop')}")

@@ -142,9 +142,16 @@ class Maxwell:
         self, workspace: Path, name: str | None = None, options: SessionOptions | None = None
     ) -> Session:
         """In the workspace's conversation of that name, which is made if need be; with no name, in a new one."""
+        session = self.new_session(workspace, name, options)
+        await session.history()
+        return session
+
+    def new_session(
+        self, workspace: Path, name: str | None = None, options: SessionOptions | None = None
+    ) -> Session:
+        """Like `open_session`, without loading what is stored."""
         conversation = ConversationRef.of(Workspace(workspace).root, name)
         session = Session(self._services, conversation, options or SessionOptions())
-        await session.history()
         self._sessions.add(session)
         return session
 

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 from app.agent.glimpse import Glimpse
 from app.core.agents import SessionOptions
 from app.core.application import Maxwell
-from app.core.session import Session
 from app.host.files import explain
 from app.protocol.errors import MaxwellError
 from app.protocol.events import RunFinished
-from app.store.log import ConversationRef
 from app.vision.places import Place
 from app.workspace.workspace import Workspace
 
@@ -34,8 +32,7 @@ class ScreenQuestion:
         self._model = maxwell.agents.model
         self._workspace = Workspace(workspace, maxwell.agents.open_files) if workspace else None
         root = self._workspace.root if self._workspace else _neutral_folder(maxwell)
-        self.session = Session(maxwell._services, ConversationRef.of(root), options or SessionOptions())
-        maxwell._sessions.add(self.session)
+        self.session = maxwell.new_session(root, options=options)
         self._glimpse: Glimpse | None = None
         self._typed = ""
         self._changing: asyncio.Task[None] | None = None

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from app.llm.client import ChatClient
-from app.llm.images import images_in
+from app.llm.images import answer_only, images_in
 from app.llm.llama import SLOT, Illustrated, LlamaApi
 from app.llm.model import Delta, Infill, Listener, ModelInfo, Priority, Reply, Request
 from app.protocol.events import PrefillProgress
@@ -97,7 +97,8 @@ class LlamaConnection:
             if tenant.guesses >= _GUESSES_WITHOUT_ROLLBACK or length - tenant.tokens < _SUBSTANTIAL:
                 return
             tenant.guesses += 1
-        tenant.unsaved |= length - tenant.tokens >= _SUBSTANTIAL
+        # A screen may yet be blacked out, or never be asked about.
+        tenant.unsaved |= length - tenant.tokens >= _SUBSTANTIAL and not answer_only(request.messages)
         await self._prefill(prompt, tenant, _unheard)
 
     async def infill(self, gap: Infill) -> str | None:

@@ -45,8 +45,8 @@ async def test_the_last_look_is_read_ahead_and_no_other_keeps_a_snapshot(local, 
         for width in (8, 9):
             question.look(Image.new("RGB", (width, 8)))
             assert f"w{width}" in await prefilled.get()
-        await unasked.close()
         assert snapshots(folders) == set()
+        await unasked.close()
         finished = await question.ask("What is this?")
         assert finished.status == "done" and reread(finished.usage) < 30
         await question.close()
