@@ -6,7 +6,7 @@ from typing import Any
 
 import Quartz
 from pynput import keyboard
-from pynput._util.darwin_vks import SYMBOLS
+from pynput._util.darwin_vks import SYMBOLS  # type: ignore[import-not-found]
 
 from app.host.hotkey import Hotkey, Modifier
 from app.host.keys.refusal import ANOTHER_KEY, refusal
@@ -21,7 +21,7 @@ _FLAGS: dict[Modifier, int] = {
 }
 
 
-class _Tap(keyboard.Listener):  # type: ignore[misc]
+class _Tap(keyboard.Listener):
     """pynput's own reads the keyboard layout and makes NSEvents on its thread, which crashes beside Qt."""
 
     _EVENTS = Quartz.CGEventMaskBit(Quartz.kCGEventKeyDown)
@@ -56,6 +56,6 @@ def _code_of(hotkey: Hotkey) -> int:
     if len(hotkey.key) == 1:
         return int(min(code for code, symbol in SYMBOLS.items() if symbol == hotkey.key.lower()))
     named = keyboard.Key.__members__.get(_NAMES.get(hotkey.key, hotkey.key.lower()))
-    if named is None:
+    if named is None or named.value.vk is None:
         raise refusal(hotkey, f"a Mac has no {hotkey.key} key", ANOTHER_KEY)
-    return int(named.value.vk)
+    return named.value.vk

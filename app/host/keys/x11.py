@@ -63,7 +63,7 @@ def _recording(display: Display, sift: Callable[[Any], None]) -> Iterator[None]:
     # Importing it connects to the server.
     from pynput.keyboard import Listener
 
-    class RawListener(Listener):  # type: ignore[misc]
+    class RawListener(Listener):
         """pynput names keys by what they type, so Shift or a layout switch would leave a modifier held for good."""
 
         def _handle_message(self, _display: Display, event: Any, _injected: bool) -> None:
@@ -77,6 +77,6 @@ def _recording(display: Display, sift: Callable[[Any], None]) -> Iterator[None]:
             display.set_error_handler(lambda *_: None)
             for _ in range(_WAKINGS):
                 if listener.is_alive():
-                    display.record_disable_context(listener._context)
+                    display.record_disable_context(listener._context)  # type: ignore[attr-defined]
                     display.sync()
                     Thread.join(listener, 0.05)

@@ -110,9 +110,11 @@ class Answer(QObject):
             self._flush.start()
 
     def _draw(self) -> None:
-        preparing = [self._reading] if self._turn and not self._timeline.running and not self._stored else []
-        places = self._question.places
-        self.panel.transcript.set_items([*self._timeline.items(), *preparing])
+        items, places = self._timeline.items(), self._question.places
+        loading = self._stage.maxwell.status.state in ("preparing", "loading")
+        if self._turn and not self._stored and not self._approvals and not loading:
+            items = [*(item for item in items if not isinstance(item, ActivityItem)), self._reading]
+        self.panel.transcript.set_items(items)
         self.panel.ask(next(iter(self._approvals.values()), None))
         self.panel.set_state(
             running=self._turn is not None, stored=self._stored > 0, place=str(places[0]) if places else ""

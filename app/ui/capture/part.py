@@ -1,12 +1,14 @@
 """Joins the screen question to the window and the core."""
 
 import asyncio
+import gc
 from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from app.core.session import Session
+from app.host.memory import trim_memory
 from app.host.threads import in_thread
 from app.ui.capture.choosing import Asked, Choosing
 from app.ui.capture.focus import bring_forward
@@ -26,6 +28,13 @@ if TYPE_CHECKING:
 
 # How long a menu or a window of ours may take to fade from the screen.
 _FADE_SECONDS = 0.25
+
+
+async def _free_pictures() -> None:
+    # Qt deletes the windows first. What is left is in cycles, which an idle program would never collect.
+    await asyncio.sleep(_FADE_SECONDS)
+    gc.collect()
+    await in_thread(trim_memory)
 
 
 class CapturePart(Part):
@@ -71,6 +80,7 @@ class CapturePart(Part):
         self._tracked.discard(task)
         if not self._tracked:
             self._stage.window.requests.screen_closed.emit()
+            self._stage.jobs.start(_free_pictures)
 
     async def _ask(self, text: str, from_menu: bool) -> None:
         earlier, asked = self._answer, None

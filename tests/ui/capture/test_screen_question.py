@@ -130,12 +130,15 @@ async def test_a_window_is_taken_a_part_blacked_out_and_the_talk_goes_on_in_the_
         assert not showing(Veil)
         await until(lambda: screen.shots[0]() is None)
 
+        pictures = [weakref.ref(each) for each in screen.looks]
+        screen.looks.clear()
         desk.send("how red?")
         await until(lambda: "Very red." in text_in(panel) and buttons(panel, "Continue in Maxwell"))
         assert not screen.closed
         assert not buttons(panel, "Fix it")
         desk.press(KEY.Key_Return, HELD.ControlModifier)
         await until(lambda: screen.closed == 1 and "Very red." in desk.transcript)
+        await until(lambda: not any(each() is not None for each in pictures))
         await desk.refocus()
         await desk.turn("and now?", "Still red.")
 
