@@ -40,7 +40,7 @@ def listening(hotkey: Hotkey, pressed: Callable[[], object]) -> Iterator[None]:
     def sift(message: int, data: Any) -> bool:
         if data.vkCode == code and message in _KEY_DOWN and _is_held(hotkey):
             pressed()
-            listener.suppress_event()
+            listener.suppress_event()  # type: ignore[attr-defined]
         # So that pynput does nothing more with any key.
         return False
 

@@ -175,5 +175,3 @@ class Answer(QObject):
                 self._start(partial(self._handover.insert, text))
             case OpenFile():
                 self._start(partial(self._handover.open_file, self._question.session.workspace, wish))
-            case Act("review"):
-                self._start(partial(self._handover.review, self._question.session.workspace))

@@ -34,7 +34,9 @@ class Handover:
 
     async def carry_on(self, question: "ScreenQuestion", *, fix: bool) -> None:
         """Show the conversation there. With `fix`, Max sets to work on the code that the screen named."""
-        self._require_idle()
+        # Going to another conversation or folder would stop the run.
+        if self.session is not None and self.session.busy:
+            raise MaxwellError("Max is still working in the main window.", "Wait for him, or stop him there.")
         session = await self._session_in(question.session.workspace)
         await session.switch(question.session.conversation)
         if fix:
@@ -54,19 +56,8 @@ class Handover:
         await bring_forward(self._window)
         self._window.requests.insert_code.emit(code)
 
-    async def review(self, workspace: Path) -> None:
-        await self._session_in(workspace)
-        await bring_forward(self._window)
-        self._window.requests.review.emit()
-
-    def _require_idle(self) -> None:
-        """Going to another conversation or folder would stop the run."""
-        if self.session is not None and self.session.busy:
-            raise MaxwellError("Max is still working in the main window.", "Wait for him, or stop him there.")
-
     async def _session_in(self, workspace: Path) -> Session:
         if self.session is None or self.session.workspace != workspace:
-            self._require_idle()
             self._window.requests.open_folder.emit(workspace)
         try:
             async with asyncio.timeout(_OPENING_SECONDS):

@@ -1,7 +1,6 @@
 """Joins the screen question to the window and the core."""
 
 import asyncio
-import gc
 from collections.abc import Awaitable, Callable
 from functools import partial
 from importlib import import_module
@@ -31,9 +30,8 @@ _FADE_SECONDS = 0.25
 
 
 async def _free_pictures() -> None:
-    # Qt deletes the windows first. What is left is in cycles, which an idle program would never collect.
+    # Qt deletes the windows first.
     await asyncio.sleep(_FADE_SECONDS)
-    gc.collect()
     await in_thread(trim_memory)
 
 
