@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QTextCharFormat, QTextLayout, QTextOption
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 
+from app.ui.editor.qt_text import units
 from app.ui.theme import Theme
 
 
@@ -26,7 +27,7 @@ def paint_marked(
     ranges = []
     for start, end, mark in spans:
         marked = QTextLayout.FormatRange()
-        marked.start, marked.length, marked.format = _units(text[:start]), _units(text[start:end]), mark
+        marked.start, marked.length, marked.format = units(text[:start]), units(text[start:end]), mark
         ranges.append(marked)
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.NoWrap)
@@ -37,8 +38,3 @@ def paint_marked(
     line = layout.createLine()
     layout.endLayout()
     layout.draw(painter, QPointF(area.left(), area.top() + (area.height() - line.height()) / 2))
-
-
-def _units(text: str) -> int:
-    """Qt counts in UTF-16."""
-    return len(text.encode("utf-16-le", "replace")) // 2

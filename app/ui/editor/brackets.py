@@ -11,7 +11,8 @@ from app.ui.editor.qt_text import units
 PROSE = int(QTextFormat.Property.UserProperty)
 """The highlighter sets this property on strings and comments."""
 
-_PARTNERS = {"(": ")", "[": "]", "{": "}", ")": "(", "]": "[", "}": "{"}
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_PARTNERS = CLOSERS | {closing: opening for opening, closing in CLOSERS.items()}
 # The search runs at every move of the cursor.
 _MOST_LINES = 600
 _MOST_BRACKETS = 2000
@@ -45,7 +46,7 @@ def _search(document: Document, own: int, bracket: str) -> int | None:
 
 def _brackets(block: QTextBlock, own: int, bracket: str) -> Iterator[tuple[int, str]]:
     """Those of its kind, from the nearest on."""
-    forwards = bracket in "([{"
+    forwards = bracket in CLOSERS
     kind = re.compile(f"[{re.escape(bracket + _PARTNERS[bracket])}]")
     for _ in range(_MOST_LINES):
         if not block.isValid():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QToolButton, QWidget
 
 from app.ui.actions import keys_for
@@ -14,6 +14,7 @@ from app.workspace.editing.searching import Search
 
 _ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _MODIFIER = Qt.KeyboardModifier
+_ROOMY = 380  # pixels
 
 
 class FindBar(QFrame):
@@ -36,7 +37,6 @@ class FindBar(QFrame):
         self.count = Line(look="small")
         self.count.setAccessibleName("Matches")
         self.count.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.count.setFixedWidth(self.fontMetrics().horizontalAdvance("999 of 9,999"))
         self.problem = Line(look="removed")
         self._more = IconButton(theme, "folded", "Show replace", size=24)
         self._more.clicked.connect(lambda: self.set_replacing(self.replacement.isHidden()))
@@ -44,6 +44,7 @@ class FindBar(QFrame):
         previous.clicked.connect(lambda: self.step_requested.emit(-1))
         following = IconButton(theme, "down", "Next match", size=24)
         following.clicked.connect(lambda: self.step_requested.emit(1))
+        self._steppers = previous, following
         close = IconButton(theme, "cross", "Close find", size=24)
         close.clicked.connect(self.close_requested)
         self._replacers = button("Replace", "editor_choice"), button("Replace All", "editor_choice")
@@ -89,6 +90,13 @@ class FindBar(QFrame):
         self.count.setText(count)
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow split, the arrows go, and the count takes only what it needs."""
+        roomy = self.width() >= _ROOMY
+        for stepper in self._steppers:
+            stepper.setVisible(roomy)
+        self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("999 of 9,999") if roomy else 0)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The bar's keys come before its children's own, and before the window's shortcuts."""

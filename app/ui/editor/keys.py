@@ -6,12 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
 
 from app.ui.editor import lines
-from app.ui.editor.brackets import opening_before
+from app.ui.editor.brackets import CLOSERS, opening_before
 from app.ui.editor.document import Document
 from app.ui.editor.qt_text import characters
 from app.workspace.editing.indentation import leading
 
-_PAIRS = {"(": ")", "[": "]", "{": "}"}
 _OPENS_WITH_COLON = ("python", "cython", "yaml", "nimrod", "gdscript")
 _LEAVES_BLOCK = re.compile(r"\s*(pass|break|continue|(return|raise)\b[^(\[{\\]*(\(.*\))?)\s*")
 _MODE = QTextCursor.MoveMode
@@ -34,7 +33,7 @@ def edit(event: QKeyEvent, document: Document, cursor: QTextCursor) -> bool:
     """False if the key is left to Qt."""
     key = event.key()
     # Many keyboards need AltGr for these.
-    if event.text() in _PAIRS.values():
+    if event.text() in CLOSERS.values():
         return _close_block(document, cursor, event.text())
     if event.modifiers() & ~(Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.KeypadModifier):
         return False
@@ -51,7 +50,8 @@ def edit(event: QKeyEvent, document: Document, cursor: QTextCursor) -> bool:
     return True
 
 
-def _around(cursor: QTextCursor) -> tuple[str, str]:
+def around(cursor: QTextCursor) -> tuple[str, str]:
+    """Its line, in two parts."""
     text = cursor.block().text()
     column = characters(text, cursor.positionInBlock())
     return text[:column], text[column:]
@@ -60,9 +60,9 @@ def _around(cursor: QTextCursor) -> tuple[str, str]:
 def _break_line(document: Document, cursor: QTextCursor) -> None:
     cursor.beginEditBlock()
     cursor.removeSelectedText()
-    before, after = _around(cursor)
+    before, after = around(cursor)
     margin, last, unit = leading(before), before.rstrip()[-1:], document.indentation.unit
-    opens = last in _PAIRS or (last == ":" and document.syntax.key in _OPENS_WITH_COLON)
+    opens = last in CLOSERS or (last == ":" and document.syntax.key in _OPENS_WITH_COLON)
     if opens and not before.lstrip().startswith(("#", "//")):
         deeper = margin + unit
     elif document.syntax.key == "python" and not after.strip() and _LEAVES_BLOCK.fullmatch(before[:200]):
@@ -74,7 +74,7 @@ def _break_line(document: Document, cursor: QTextCursor) -> None:
     cursor.setPosition(position if last else cursor.block().position())
     cursor.setPosition(position + (len(leading(after)) if last else 0), _MODE.KeepAnchor)
     cursor.insertText(f"\n{deeper}")
-    if last in _PAIRS and after.lstrip().startswith(_PAIRS[last]):
+    if last in CLOSERS and after.lstrip().startswith(CLOSERS[last]):
         inside = cursor.position()
         cursor.insertText(f"\n{margin}")
         cursor.setPosition(inside)
@@ -93,7 +93,7 @@ def _tab(document: Document, cursor: QTextCursor) -> None:
 
 
 def _erase_level(document: Document, cursor: QTextCursor) -> bool:
-    before, _ = _around(cursor)
+    before, _ = around(cursor)
     if cursor.hasSelection() or not before or before.strip(" "):
         return False
     width = document.indentation.width
@@ -104,7 +104,7 @@ def _erase_level(document: Document, cursor: QTextCursor) -> bool:
 
 def _close_block(document: Document, cursor: QTextCursor, closing: str) -> bool:
     """A closing bracket that begins a line stands under the start of its opening one's line."""
-    before, _ = _around(cursor)
+    before, _ = around(cursor)
     if cursor.hasSelection() or not before or before.strip(" \t"):
         return False
     if (opening := opening_before(document, cursor.position(), closing)) is None:

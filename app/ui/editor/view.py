@@ -26,6 +26,7 @@ from app.ui.editor import keys, lines
 from app.ui.editor.brackets import pair_at
 from app.ui.editor.document import Document
 from app.ui.editor.gutter import Gutter
+from app.ui.editor.pairs import Pairs
 from app.ui.editor.patching import one_step
 from app.ui.editor.qt_text import from_qt, to_qt
 from app.ui.theme import Theme
@@ -53,6 +54,7 @@ class CodeView(QPlainTextEdit):
         self._theme = theme
         self._marks: dict[str, Sequence[QTextEdit.ExtraSelection]] = {}
         self._key_handlers: list[KeyHandler] = []
+        self._pairs = Pairs(source)
         self._wheel = 0
         self._font = theme.monospace
         self.gutter = Gutter(self, theme)
@@ -185,7 +187,7 @@ class CodeView(QPlainTextEdit):
             self.cut()
         elif QKeySequence(event.keyCombination()) == QKeySequence("Ctrl+Y") and not self.isReadOnly():
             self.redo()
-        elif keys.move(event, cursor) or (not self.isReadOnly() and keys.edit(event, self.source, cursor)):
+        elif keys.move(event, cursor) or (not self.isReadOnly() and self._edit(event, cursor)):
             self.setTextCursor(cursor)
         else:
             super().keyPressEvent(event)
@@ -240,6 +242,9 @@ class CodeView(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._place_gutter()
+
+    def _edit(self, event: QKeyEvent, cursor: QTextCursor) -> bool:
+        return self._pairs.press(event, cursor) or keys.edit(event, self.source, cursor)
 
     def _describe(self) -> None:
         self.setAccessibleName(f"Editor: {self.source.name}")

@@ -113,3 +113,15 @@ async def test_code_has_the_fixed_width_font_in_whichever_split_it_is(opened, pr
         for action in ("View: Move Tab to Next Split", "View: Split Right"):
             desk.do(action)
             assert families() == {theme.monospace.family()}
+
+
+async def test_the_bar_fits_half_of_a_small_window(opened, project):
+    async with opened() as desk:
+        desk.window.resize(1310, 720)
+        await edit(desk, project / "a.py", b"a\n" * 3000)
+        desk.do("View: Split Right")
+        keys("Ctrl+F")
+        desk.type("a")
+        bar = desk.window.findChild(FindBar)
+        await until(lambda: " of " in bar.count.text())
+        await until(lambda: bar.minimumSizeHint().width() <= bar.width() < 300)

@@ -73,6 +73,45 @@ async def test_keys(view_of, name, before, key, after):
 
 
 @pytest.mark.parametrize(
+    ("name", "before", "typed", "after"),
+    [
+        ("a.py", "|", "f(a[", "f(a[|])"),
+        ("a.py", "|", "f(f'", "f(f'|')"),
+        ("a.py", "|", "f([\b", "f(|)"),
+        ("a.py", "f(|)", "\b", "f|)"),
+        ("a.py", "f(g(|)", ")", "f(g()|)"),
+        ("a.py", "|a", "(", "(|a"),
+        ("a.py", "# |", "it's", "# it's|"),
+        ("a.py", "^a + b|", "(", "(^a + b|)"),
+        ("a.py", "^'|a'", '"', "\"|a'"),
+        ("a.rs", "|", "&'", "&'|"),
+        ("a.txt", "|", "(", "(|"),
+        ("a.js", "|", "if (a) {\nb\n}", "if (a) {\n    b\n}|"),
+        ("a.py", "|", "f(\na, [b])", "f(\n    a, [b])|"),
+    ],
+)
+async def test_brackets_and_quotes_close_themselves(view_of, name, before, typed, after):
+    view = await view_of(before, name)
+    for character in typed:
+        QTest.keyClick(view, {"\n": KEY.Key_Return, "\b": KEY.Key_Backspace}.get(character, character))
+    assert marked(view) == after
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        """print(f"{a['b']} (it's)", {1: [2, ()]}, '', "\\"")""",
+        '"""Max\'s (own) "text"."""',
+        "a = b[c(d)](e)  # 1) isn't",
+    ],
+)
+async def test_a_line_that_is_typed_in_full_comes_out_as_typed(view_of, line):
+    view = await view_of("")
+    QTest.keyClicks(view, line)
+    assert marked(view) == f"{line}|"
+
+
+@pytest.mark.parametrize(
     ("name", "before", "command", "after"),
     [
         ("a.py", "  ^a\n\n    b|", lines.toggle_comment, "  # ^a\n\n  #   b|"),
