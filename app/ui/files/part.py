@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QFileSystemWatcher, QTimer
 from PySide6.QtGui import QGuiApplication
 
 from app.core.session import Session
@@ -56,7 +56,8 @@ class FilesPart(Part):
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
         application.focusObjectChanged.connect(tree.entries_changed)
-        for signal in (tree.entries_changed, editor.documents.saved):
+        self._git_folder = QFileSystemWatcher(tree)
+        for signal in (tree.entries_changed, editor.documents.saved, self._git_folder.directoryChanged):
             signal.connect(lambda *_: self._settling.start())
         stage.jobs.start(self._follow_max)
 
@@ -71,12 +72,15 @@ class FilesPart(Part):
 
     async def leave(self) -> None:
         self._workspace = self._operations.root = None
+        if watched := self._git_folder.directories():
+            self._git_folder.removePaths(watched)
 
     async def _quick_open(self) -> None:
         if self._workspace is not None:
             # The file before this one comes first, so that the key and Enter go back and forth.
-            recent = [*self._recent[1:], *self._recent[:1]]
-            await quick_open(self._stage.window, self._workspace, recent)
+            current = page.path if (page := self._area.current_page) else None
+            recent = sorted(self._recent, key=lambda path: path == current)
+            await quick_open(self._stage.window, self._workspace, recent, current)
 
     def _follow_editor(self) -> None:
         if (page := self._area.current_page) and (path := page.path):
@@ -97,10 +101,17 @@ class FilesPart(Part):
             if (workspace := self._workspace) is None:
                 return
             try:
-                standing = await Repository(workspace).carry_out(read_standing)
+                standing, git_folder = await Repository(workspace).carry_out(_look)
             except MaxwellError:
-                standing = Standing()
+                standing, git_folder = Standing(), ""
             if workspace is self._workspace:
+                if git_folder and not self._git_folder.directories():
+                    self._git_folder.addPath(git_folder)
                 self._tree.set_standing(standing)
                 self._branch.setText(f"On {standing.branch}")
                 self._branch.setVisible(bool(standing.branch))
+
+
+def _look(repository: Repository) -> tuple[Standing, str]:
+    """With git's own folder, which a commit or a change of branch in the terminal touches."""
+    return read_standing(repository), repository.look("rev-parse", "--absolute-git-dir").strip()

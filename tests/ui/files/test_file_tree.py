@@ -115,3 +115,34 @@ async def test_escape_closes_the_picker_and_returns_the_keyboard(opened):
         desk.press(Qt.Key.Key_Escape)
         desk.type("hello")
         assert desk.typed == "hello" and not visible(desk.window, Picker)
+
+
+async def offered(desk, typed):
+    desk.do("Go: File…")
+    (picker,) = await until(lambda: visible(desk.window, Picker))
+    desk.type(typed)
+    await until(picker.list.count)
+    rows = [picker.list.item(row).text() for row in range(picker.list.count())]
+    desk.press(Qt.Key.Key_Escape)
+    return rows
+
+
+async def test_go_to_file_takes_a_line_alone_or_a_whole_path_and_forgets_what_is_gone(opened, project):
+    (project / "ignored.log").write_text("log\n")
+    async with opened() as desk:
+        await desk.open(project / "notes.md")
+        await desk.open(project / "src/shape_maths.py")
+        assert await offered(desk, ":2") == ["shape_maths.py src"]
+        assert await offered(desk, "./src/shape_maths.py:2") == ["shape_maths.py src"]
+        assert await offered(desk, str(project / "ignored.log")) == ["ignored.log"]
+        assert (await offered(desk, ""))[0] == "notes.md"
+        (project / "notes.md").unlink()
+        assert "notes.md" not in await offered(desk, "")
+
+
+async def test_the_branch_follows_git_while_the_keyboard_stays_where_it_is(opened, project):
+    subprocess.run(["git", "init", "-qb", "first"], cwd=project, check=True)
+    async with opened() as desk:
+        await desk.sees("On first")
+        subprocess.run(["git", "checkout", "-qb", "second"], cwd=project, check=True)
+        await desk.sees("On second")
