@@ -30,7 +30,7 @@ def held_in(event: QInputEvent) -> Held:
     return Held(sum(held for modifier, held in _HELD if modifier in event.modifiers()))
 
 
-def is_the_windows(event: QKeyEvent) -> bool:
+def is_the_windows(screen: Screen, event: QKeyEvent) -> bool:
     """Whether a shortcut of the window comes first. If it has none, the terminal gets the key after all."""
     held, key = held_in(event), event.key()
     return (
@@ -38,6 +38,8 @@ def is_the_windows(event: QKeyEvent) -> bool:
         or Held.CONTROL | Held.SHIFT in held
         or key in (_Key.Key_F1, _Key.Key_F6)
         or (held == Held.CONTROL and key in _WINDOWS_WITH_CONTROL)
+        # At a prompt, a file's name and Enter after it would run the last command with that name on its end.
+        or (held == Held.CONTROL and key == _Key.Key_P and not _MAC and not screen.alternate)
         or (held == Held.SHIFT and key == _Key.Key_Insert)
     )
 

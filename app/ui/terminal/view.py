@@ -72,7 +72,7 @@ class TerminalView(Canvas):
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            event.setAccepted(self._action_for(event) is not None or not is_the_windows(event))
+            event.setAccepted(self._action_for(event) is not None or not is_the_windows(self.grid, event))
             return True
         return super().event(event)
 

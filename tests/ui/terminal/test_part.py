@@ -117,7 +117,7 @@ async def test_a_failure_to_start_says_why(opened, configure, shell, reason):
 async def test_the_keys_that_programs_need_are_not_the_windows(opened, project):
     async with opened() as desk:
         view = await open_terminal(desk)
-        sent = await record(desk, view, project, r"\033[?1h")
+        sent = await record(desk, view, project, r"\033[?1h\033[?1049h")
         for letter in "BCDKLNOPQRWZ":
             desk.press(Key[f"Key_{letter}"], CONTROL)
         for key in (Key.Key_Escape, Key.Key_Tab, Key.Key_Up, Key.Key_F12):
@@ -131,6 +131,16 @@ async def test_the_keys_that_programs_need_are_not_the_windows(opened, project):
         assert sent() == expected
         desk.press(Key.Key_L, CONTROL | SHIFT)
         assert desk.window.conversations_dock.isVisible()
+
+
+async def test_at_a_prompt_ctrl_p_goes_to_a_file_and_f1_to_the_palette(opened):
+    async with opened() as desk:
+        view = await open_terminal(desk)
+        for key in ((Key.Key_P, CONTROL), (Key.Key_F1,)):
+            desk.press(*key)
+            await until(lambda: visible(desk.window, Picker))
+            desk.press(Key.Key_Escape)
+            assert view.hasFocus()
 
 
 async def test_ctrl_c_ends_a_flood_and_the_history_can_be_scrolled(opened, configure):
@@ -267,6 +277,6 @@ async def test_a_change_of_settings_reaches_a_running_terminal(opened, monkeypat
     async with opened() as desk:
         view = await open_terminal(desk)
         columns = view.grid.columns
-        parts[0]._stage.maxwell.change_settings(**{"editor.font_size": 20, "terminal.scrollback": 7})
+        await parts[0]._stage.maxwell.save_settings(**{"editor.font_size": 20, "terminal.scrollback": 7})
         desk.window.requests.settings_changed.emit()
         assert view.grid.columns < columns and view.grid.history.limit == 7
