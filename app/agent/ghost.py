@@ -8,7 +8,7 @@ from app.llm.wire import fence_for
 from app.protocol.errors import MaxwellError
 from app.protocol.messages import Attachment
 from app.workspace.edits.diffs import unified_diff
-from app.workspace.open_files import Focus
+from app.workspace.open_files import Focus, Untitled
 from app.workspace.text_files import as_shown, read_text_bytes
 from app.workspace.workspace import Workspace, is_secret
 
@@ -28,7 +28,7 @@ def editor_context(workspace: Workspace, attached: set[str], room: int) -> list[
     focus = workspace.open_files.focus()
     unsaved = [path for path in workspace.open_files.unsaved_paths() if shareable(path)]
     found: list[Attachment] = []
-    if focus is not None and shareable(focus.path):
+    if focus is not None and (isinstance(focus.file, Untitled) or shareable(focus.file)):
         with suppress(MaxwellError):
             found = _active(workspace, focus, attached, max(room, 600))
     if unsaved:
@@ -38,11 +38,18 @@ def editor_context(workspace: Workspace, attached: set[str], room: int) -> list[
 
 
 def _active(workspace: Workspace, focus: Focus, attached: set[str], room: int) -> list[Attachment]:
-    name, text = workspace.show(focus.path), as_shown(workspace.read(focus.path))
+    if isinstance(file := focus.file, Untitled):
+        name, text = f"{file.name} (a tab with no file)", file.text
+    else:
+        name, text = workspace.show(file), as_shown(workspace.read(file))
     found, where = [], f"The user has {name} open, at line {focus.first_line}."
     whole = name in attached or len(text) <= min(room, _SHORT_FILE)
-    if not whole:
-        if changes := _unsaved_changes(focus.path, name, text):
+    if isinstance(file, Untitled):
+        # He has no other way to read it.
+        found.append(_note("untitled", f"{name}:\n{_fenced(clip(text, room // 2))}"))
+        whole = len(text) <= room // 2
+    elif not whole:
+        if changes := _unsaved_changes(file, name, text):
             shown = _fenced(clip(changes, min(room // 2, _SHORT_FILE), _MORE))
             found.append(_note("changes", f"Unsaved changes in {name}:\n{shown}"))
     elif name not in attached:

@@ -14,10 +14,18 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
+class Untitled:
+    """A tab that has no file yet."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Focus:
     """Where the user is. Lines count from 1, and are one and the same if nothing is selected."""
 
-    path: Path
+    file: Path | Untitled
     first_line: int
     last_line: int
     selection: str = ""

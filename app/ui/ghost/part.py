@@ -7,13 +7,14 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 
 from app.core.session import Session
+from app.ui.editor.lines import selected_lines
 from app.ui.editor.part import EditorPart
 from app.ui.editor.qt_text import from_qt
 from app.ui.editor.view import CodeView
 from app.ui.ghost.chip import GhostChip
 from app.ui.stage import Part, Stage
 from app.workspace.editing.encoding import readable
-from app.workspace.open_files import Focus
+from app.workspace.open_files import Focus, Untitled
 from app.workspace.workspace import is_secret
 
 _SETTLE_MS = 300
@@ -38,6 +39,8 @@ class GhostPart(Part):
         self._settling.timeout.connect(self._describe)
         editor.area.current_changed.connect(self._describe)
         editor.area.view_created.connect(lambda view: view.selectionChanged.connect(self._settling.start))
+        # A document that gets another name counts as opened.
+        editor.documents.opened.connect(self._describe)
 
     async def enter(self, session: Session) -> None:
         self._root = session.workspace
@@ -50,10 +53,12 @@ class GhostPart(Part):
 
     def focus(self) -> Focus | None:
         view = self._shareable_view()
-        if view is None or view.source.path is None or not self._chip.isChecked():
+        if view is None or not self._chip.isChecked():
             return None
         selected = from_qt(view.textCursor().selectedText()[:_MOST_SELECTED])
-        return Focus(view.source.path, *_lines(view), readable(selected))
+        file = view.source.path or Untitled(view.source.name, view.source.text())
+        lines = selected_lines(view.textCursor())
+        return Focus(file, lines.start + 1, lines.stop, readable(selected))
 
     def unsaved_paths(self) -> list[Path]:
         return [document.path for document in self._documents if document.path and document.dirty]
@@ -73,24 +78,15 @@ class GhostPart(Part):
 
     def _shareable_view(self) -> CodeView | None:
         view = self._area.current_view
-        path = view.source.path if view else None
-        return (
-            view if path and self._root and path.is_relative_to(self._root) and not is_secret(path) else None
-        )
+        if view is None or self._root is None:
+            return None
+        path = view.source.path
+        return view if path is None or (path.is_relative_to(self._root) and not is_secret(path)) else None
 
     def _describe(self) -> None:
         if (view := self._shareable_view()) is None:
             self._chip.set_subject("")
             return
-        first, last = _lines(view)
-        lines = f":{first}" if first == last else f":{first}-{last}"
+        span = selected_lines(view.textCursor())
+        lines = f":{span.stop}" if len(span) == 1 else f":{span.start + 1}-{span.stop}"
         self._chip.set_subject(view.source.name + (lines if view.textCursor().hasSelection() else ""))
-
-
-def _lines(view: CodeView) -> tuple[int, int]:
-    """A selection that ends at the start of a line does not take that line in."""
-    cursor, block_at = view.textCursor(), view.document().findBlock
-    start = cursor.selectionStart()
-    return block_at(start).blockNumber() + 1, block_at(
-        max(cursor.selectionEnd() - 1, start)
-    ).blockNumber() + 1

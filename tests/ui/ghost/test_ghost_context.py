@@ -133,3 +133,22 @@ async def test_undo_takes_back_his_edit_of_unsaved_text_and_keeps_the_users(open
         await desk.sees("Undid")
         assert (project / "shape.py").read_bytes() == b"# never saved\r\n" + CODE.encode()
         await until(lambda: "3 * r" in view.source.text())
+
+
+async def test_an_untitled_tab_goes_with_the_message(opened, server):
+    server.script("Seen.")
+    async with opened() as desk:
+        desk.do("File: New File")
+        desk.type("pasted from somewhere")
+        desk.chat.setFocus()
+        await desk.turn("Explain this.", "Seen.")
+        assert "Untitled-1 (a tab with no file):\n```\npasted from somewhere\n```" in sent(chats(server))
+
+
+async def test_the_eye_follows_a_file_that_is_renamed(opened, project):
+    async with opened() as desk:
+        await with_unsaved(desk, project)
+        assert buttons(desk.window, "Show Max the open file")
+        (project / "shape.py").rename(project / ".env")
+        desk.window.requests.path_moved.emit(project / "shape.py", project / ".env")
+        assert not buttons(desk.window, "Show Max the open file")
