@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QShowEvent
-from PySide6.QtWidgets import QDockWidget, QFrame, QWidget
+from PySide6.QtGui import QCloseEvent, QColor, QPainter, QPaintEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QApplication, QDockWidget, QFrame, QSizeGrip, QWidget
 
 from app.ui.theme import Theme
 from app.ui.widgets import IconButton, Line, column, row, styled
@@ -19,6 +19,21 @@ class _Body(QFrame):
 
     def sizeHint(self) -> QSize:
         return self._usual
+
+
+class _Outline(QWidget):
+    """A floating dock has no frame from the system, and would melt into what is under it."""
+
+    def __init__(self, dock: QWidget, theme: Theme) -> None:
+        super().__init__(dock)
+        self._theme = theme
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QColor(self._theme.colours.muted))
+            painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
 
 
 class Dock(QDockWidget):
@@ -49,6 +64,11 @@ class Dock(QDockWidget):
         self._body.setMinimumSize(190, 80)
         self._layout = column(self._body)
         self.setWidget(self._body)
+        self._outline = _Outline(self, theme)
+        self._grip = QSizeGrip(self)
+        self._grip.resize(self._grip.sizeHint())
+        self._grip.hide()
+        self.topLevelChanged.connect(self._follow_floating)
 
     def set_panel(self, panel: QWidget) -> None:
         self._layout.addWidget(panel)
@@ -71,12 +91,24 @@ class Dock(QDockWidget):
             self.shown.connect(build, Qt.ConnectionType.SingleShotConnection)
 
     def has_focus_within(self) -> bool:
-        focused = self.window().focusWidget()
+        # A floating one is a window of its own, which remembers a focus that has long gone elsewhere.
+        focused = (QApplication if self.isFloating() else self.window()).focusWidget()
         return self.isVisible() and focused is not None and self.isAncestorOf(focused)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()
         self.closed.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._outline.setGeometry(self.rect())
+        self._grip.move(self.rect().bottomRight() - self._grip.rect().bottomRight())
+
+    def _follow_floating(self, floating: bool) -> None:
+        self._outline.setVisible(floating)
+        self._grip.setVisible(floating)
+        if floating:
+            self.setFocus()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

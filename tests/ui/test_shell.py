@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QLineEdit, QPlainTextEdit
 
@@ -60,6 +61,54 @@ async def test_the_side_panels_take_turns_and_the_chat_can_take_the_editors_plac
         await until(lambda: window.chat_dock.width() > 700)
         await desk.click("Close Chat")
         assert window.centre.isVisible()
+
+
+async def test_a_wide_chat_lies_over_the_terminal_and_gives_way_to_a_file(opened, project):
+    (project / "a.py").write_text("a = 1\n")
+    async with opened() as desk:
+        window = desk.window
+        chat, terminal = window.chat_dock, window.terminal_dock
+        terminal.show()
+        await until(lambda: terminal.geometry().right() < chat.x())
+        before = window.files_dock.width(), chat.width()
+        desk.do("View: Widen or Narrow the Chat")
+        await until(lambda: terminal.y() > chat.geometry().bottom() and chat.width() > 780)
+        await desk.open(project / "a.py")
+        await until(lambda: (window.files_dock.width(), chat.width()) == before)
+        assert terminal.geometry().right() < chat.x()
+
+
+async def test_quitting_with_a_wide_chat_stores_the_usual_layout(opened, theme, folders):
+    async with opened() as desk:
+        first = desk.window
+        first.terminal_dock.show()
+        before = first.files_dock.width(), first.chat_dock.width()
+        desk.do("View: Widen or Narrow the Chat")
+        await until(lambda: first.chat_dock.width() > 700)
+        first.hide()
+        WindowState(folders.home).save(first)
+    second = MainWindow(theme)
+    WindowState(folders.home).restore(second)
+    second.resize(1100, 720)
+    second.show()
+    try:
+        assert (second.files_dock.width(), second.chat_dock.width()) == before
+    finally:
+        destroy(second)
+
+
+@pytest.mark.qt_log_ignore("This plugin does not support")
+async def test_the_key_of_a_floating_terminal_goes_to_it_from_the_main_window(opened):
+    async with opened() as desk:
+        terminal = desk.window.terminal_dock
+        desk.do("Terminal: Go to Terminal")
+        terminal.setFloating(True)
+        await until(terminal.has_focus_within)
+        desk.window.chat_dock.reveal()
+        await until(desk.editor.hasFocus)
+        desk.do("Terminal: Go to Terminal")
+        assert terminal.isVisible()
+        terminal.setFloating(False)
 
 
 def test_the_layout_is_remembered_and_can_be_reset(theme, show, folders):
