@@ -105,6 +105,8 @@ TESTS = (
     program("cargo", "cargo", "cargo", "rust", "cargo"),
     program("Xvfb", "xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb", "xorg-x11-server-Xvfb"),
     program("xdotool", "xdotool", "xdotool", "xdotool", "xdotool"),
+    program("xterm", "xterm", "xterm", "xterm", "xterm"),
+    program("xrandr", "x11-xserver-utils", "xrandr", "xorg-xrandr", "xrandr"),
     program("trayer", "trayer", "trayer", "", ""),
     program("gnome-keyring-daemon", "gnome-keyring", "gnome-keyring", "gnome-keyring", "gnome-keyring"),
     program("dbus-daemon", "dbus-daemon", "dbus-daemon", "dbus", "dbus-1"),

@@ -160,8 +160,9 @@ class Maxwell:
         return await self._log.conversations(Workspace(workspace).root)
 
     async def recent_workspaces(self) -> list[Path]:
-        known = await self._log.workspaces()
-        return await in_thread(lambda: [path for path in known if path.is_dir()])
+        """Not the folder of Maxwell's own that holds questions asked with no folder open."""
+        known, home = await self._log.workspaces(), self.folders.home.resolve()
+        return await in_thread(lambda: [path for path in known if path.is_dir() and path.parent != home])
 
     async def delete_conversation(self, conversation: str) -> None:
         """With its snapshots and artifacts. A session that was in it moves to a new one."""

@@ -1,13 +1,19 @@
-"""The hotkey on X11. pynput hears it, even while a menu is open; a grab keeps it from other programs."""
+"""The hotkey on X11. The RECORD extension hears it, even while a menu is open; a grab keeps it from other programs.
+
+pynput does the same, but on Linux it needs evdev, which cannot be installed without a C compiler.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from threading import Thread
+from threading import Event, Thread
 from typing import Any
 
+import Xlib.threaded  # noqa: F401 (two threads use one connection)
 from Xlib import XK, X
 from Xlib.display import Display
 from Xlib.error import BadAccess, CatchError, ConnectionClosedError, DisplayError
+from Xlib.ext import record
+from Xlib.protocol import rq
 
 from app.host.hotkey import Hotkey, Modifier
 from app.host.keys.refusal import ANOTHER_KEY, BIND_IT_YOURSELF, refusal
@@ -18,7 +24,7 @@ _MASKS: dict[Modifier, int] = {
     "Shift": X.ShiftMask,
     "Super": X.Mod4Mask,
 }
-_WAKINGS = 20
+_STOP_SECONDS = 2
 _LOCKS = (0, X.LockMask, X.Mod2Mask, X.LockMask | X.Mod2Mask)
 
 
@@ -59,24 +65,39 @@ def _grab(display: Display, code: int, mask: int) -> bool:
 
 
 @contextmanager
-def _recording(display: Display, sift: Callable[[Any], None]) -> Iterator[None]:
-    # Importing it connects to the server.
-    from pynput.keyboard import Listener
+def _recording(control: Display, sift: Callable[[Any], None]) -> Iterator[None]:
+    """A connection that records can do nothing else, so `control` is the one that ends it."""
+    begun, nothing = Event(), (0, 0)
+    presses = dict.fromkeys(("core_requests", "core_replies", "delivered_events", "errors"), nothing) | {
+        "ext_requests": nothing * 2,
+        "ext_replies": nothing * 2,
+        "device_events": (X.KeyPress, X.KeyPress),
+        "client_started": False,
+        "client_died": False,
+    }
+    context = control.record_create_context(0, [record.AllClients], [presses])
+    control.sync()
 
-    class RawListener(Listener):
-        """pynput names keys by what they type, so Shift or a layout switch would leave a modifier held for good."""
-
-        def _handle_message(self, _display: Display, event: Any, _injected: bool) -> None:
+    def hear(reply: Any) -> None:
+        begun.set()
+        data = reply.data if reply.category == record.FromServer else b""
+        while data:
+            event, data = rq.EventField("").parse_binary_value(data, control.display, None, None)
             sift(event)
 
-    with RawListener() as listener:
+    def listen() -> None:
         try:
-            yield
+            with suppress(ConnectionClosedError), closing(Display()) as recorder:
+                recorder.record_enable_context(context, hear)
         finally:
-            # Its own `stop` takes effect only at the next key. It may not have begun to record yet, or have ended.
-            display.set_error_handler(lambda *_: None)
-            for _ in range(_WAKINGS):
-                if listener.is_alive():
-                    display.record_disable_context(listener._context)  # type: ignore[attr-defined]
-                    display.sync()
-                    Thread.join(listener, 0.05)
+            begun.set()
+
+    listener = Thread(target=listen, daemon=True)
+    listener.start()
+    begun.wait()
+    try:
+        yield
+    finally:
+        control.record_disable_context(context)
+        control.sync()
+        listener.join(_STOP_SECONDS)

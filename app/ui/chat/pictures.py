@@ -48,7 +48,7 @@ def as_attached(file: Path) -> str | Picture:
 
 
 class Thumbnail(QWidget):
-    """The middle of the picture, which is decoded on a thread."""
+    """The whole picture, small, which is decoded on a thread."""
 
     def __init__(self, theme: Theme, picture: Picture, size: QSize) -> None:
         super().__init__()
@@ -78,9 +78,9 @@ class Thumbnail(QWidget):
                 paint_icon(painter, self.rect(), "chat-image", self._theme.colours.muted)
                 return
             part = QRectF()
-            part.setSize(area.size().scaled(image.size().toSizeF(), Qt.AspectRatioMode.KeepAspectRatio))
-            part.moveCenter(QRectF(image.rect()).center())
-            painter.drawImage(area, image, part)
+            part.setSize(image.size().toSizeF().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            part.moveCenter(area.center())
+            painter.drawImage(part, image)
 
 
 class PictureFiles:

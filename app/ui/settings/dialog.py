@@ -36,7 +36,7 @@ class SettingsDialog(QDialog):
         self.setWindowTitle("Settings")
         self.setAccessibleName("Settings")
         self.setMinimumSize(720, 420)
-        self.resize(QSize(920, 660).boundedTo(self.screen().availableSize() * 0.88))
+        self.resize(QSize(920, 660).boundedTo(stage.window.screen().availableSize() * 0.88))
 
         self._filter = QLineEdit()
         self._filter.setAccessibleName("Filter settings")
