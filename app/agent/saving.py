@@ -42,14 +42,13 @@ class SaveOffer:
 
 
 async def save_before_taking_back(approvals: ApprovalBroker, open_files: OpenFiles, emit: Emitter) -> None:
-    """Undo works on the disk, so what Max changed in unsaved text has to get there first. Raises if it does not."""
+    """Undo works on the disk, so a file that Max has changed is saved first. Raises if the user declines."""
     editor = open_files.editor
     unsaved = editor.unsaved_paths() if editor else []
-    open_files.changed_by_max.intersection_update(unsaved)
-    if editor is None or not (paths := sorted(open_files.changed_by_max)):
+    if editor is None or not (paths := [path for path in unsaved if path in open_files.changed_by_max]):
         return
     display = Display(title="Save these files first?", body="\n".join(path.name for path in paths))
-    reason = "Max's changes to them are not saved yet. Your own changes there will stay."
+    reason = "Max has changed them, and they have unsaved text. Your own changes there will stay."
     answer = await approvals.ask(emit, reason, display, (_SAVE, DENY))
     if answer is None or answer.choice == DENY:
         raise MaxwellError(

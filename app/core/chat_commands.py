@@ -10,7 +10,7 @@ from app.core.undo import UndoRequest
 from app.core.until_command import until
 from app.protocol.errors import MaxwellError
 from app.protocol.events import RunFinished
-from app.tools.background import NAME
+from app.tools.background import NAME_LENGTH
 from app.workspace.checkpoints.history import Direction
 
 FORKED = "This is a fork. The original conversation stays as it is, and both work on the same files."
@@ -78,7 +78,7 @@ async def _context(session: Session, _: str) -> str:
 async def _run(session: Session, text: str) -> str:
     if not text:
         raise MaxwellError("/run needs a command.", "For example: /run web: npm run dev")
-    named = re.fullmatch(rf"({NAME}):\s+(.+)", text, re.DOTALL)
+    named = re.fullmatch(rf"([\w.-]{{1,{NAME_LENGTH}}}):\s+(.+)", text, re.DOTALL)
     name, command = named.groups() if named else ("", text)
     return await session.use_tool("start_process", name=name, command=command, wait=1)
 

@@ -11,8 +11,8 @@ from app.protocol.events import CallDelta, PrefillProgress, ReasoningDelta, Repl
 from app.protocol.messages import AssistantMessage, Message, Setup, Usage
 from app.protocol.record import Record
 
-# A key becomes part of a file's name.
-CACHE_KEY = r"^[\w-]{1,64}$"
+# A key becomes part of a file's name. With \w, all of Unicode's letters 64 times over, pydantic would take 7 MB.
+CACHE_KEY = r"^[A-Za-z0-9_-]{1,64}$"
 
 Delta = PrefillProgress | TextDelta | ReasoningDelta | CallDelta | ReplyRestarted
 Listener = Callable[[Delta], None]

@@ -16,7 +16,7 @@ from app.host.threads import in_thread
 from app.protocol.messages import Display
 from app.tools.bash import BashArguments, one_line
 
-NAME = r"[\w.-]{1,40}"
+NAME_LENGTH = 40
 _Wait = Annotated[float, Field(ge=0)]
 _LONGEST_WAIT = 60
 _PRELIMINARIES = ("cd", "source", "env", "nohup")
@@ -40,7 +40,7 @@ def _program(command: str) -> str:
 
 class StartArguments(Arguments):
     command: Annotated[str, Field(min_length=1, pattern=r"^[^\x00]+$")]
-    name: Annotated[str, Field(pattern=rf"^({NAME})?$")] = ""
+    name: Annotated[str, Field(pattern=r"^[\w.-]*$", max_length=NAME_LENGTH)] = ""
     wait: _Wait = 2
 
 

@@ -88,6 +88,7 @@ class MainWindow(QMainWindow):
     def return_to_editor(self) -> None:
         self.centre.setCurrentIndex(0)
         self.centre.show()
+        self.activateWindow()
         self.centre.setFocus()
 
     def closeEvent(self, event: QCloseEvent) -> None:

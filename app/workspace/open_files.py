@@ -55,7 +55,7 @@ class OpenFiles:
         self.editor: Editor | None = None
         """For use on the event loop."""
         self.changed_by_max: set[Path] = set()
-        """Files whose unsaved text he has changed at some time."""
+        """Files that his file tools have changed while an editor was attached."""
         self._loop: asyncio.AbstractEventLoop | None = None
 
     @contextmanager
@@ -91,6 +91,7 @@ class OpenFiles:
         """The disk has these contents now. Text that the user typed meanwhile stays, for the editor to settle."""
 
         def follow(editor: Editor) -> None:
+            self.changed_by_max.add(path)
             if path not in editor.unsaved_paths():
                 editor.adopt(path, data, on_disk=True)
 

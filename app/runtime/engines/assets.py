@@ -21,7 +21,7 @@ class Asset(Record):
 
 
 class Release(Record):
-    tag_name: str = Field(pattern=r"^\w[\w.-]{0,40}$")
+    tag_name: str = Field(pattern=r"^\w[\w.-]*$", max_length=41)
     assets: tuple[Asset, ...]
 
     def asset(self, *names: str) -> Asset | None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 from app.store.search.history import Hit
 from app.ui.conversations.outline import when
 from app.ui.conversations.painted_list import ENTER, PaintedList
+from app.ui.editor.qt_text import units
 from app.ui.theme import Theme
 from app.ui.widgets import short_path
 
@@ -94,8 +95,8 @@ class HitList(PaintedList):
         layout, marks = QTextLayout(text, QFont(self.theme.small)), []
         for start, end in hit.marks:
             mark = QTextLayout.FormatRange()
-            mark.start = _units(text[: start + shift])
-            mark.length = _units(text[start + shift : end + shift])
+            mark.start = units(text[: start + shift])
+            mark.length = units(text[start + shift : end + shift])
             mark.format.setBackground(QColor(self.theme.colours.selection))
             mark.format.setForeground(QColor(self.theme.colours.text))
             marks.append(mark)
@@ -110,11 +111,6 @@ class HitList(PaintedList):
                 line.setPosition(QPointF(0, number * QFontMetrics(self.theme.small).lineSpacing()))
         layout.endLayout()
         return layout
-
-
-def _units(text: str) -> int:
-    """Qt counts in UTF-16."""
-    return len(text.encode("utf-16-le")) // 2
 
 
 def _first_units(text: str, units: int) -> str:

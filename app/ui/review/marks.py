@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
 from app.ui.chat.highlight import Run, runs_by_line
+from app.ui.editor.qt_text import units
 from app.ui.review.rows import Layout, Row, sides, text_of
 from app.workspace.checkpoints.browsing import FileDiff
 
@@ -59,12 +60,8 @@ def _mark_words(
         if sum(len(word.strip()) for word in kept) >= _LEAST_LIKENESS * shorter:
             for tag, start, end, new_start, new_end in matcher.get_opcodes():
                 for row, word in (*old[start:end], *new[new_start:new_end]) if tag != "equal" else ():
-                    words.setdefault(row, []).append((_units(word.string[: word.start()]), _units(word[0])))
+                    words.setdefault(row, []).append((units(word.string[: word.start()]), units(word[0])))
     return len(old) + len(new)
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
 
 
 def _colour(diff: FileDiff, layout: Layout, colours: dict[int, list[Run]]) -> None:
