@@ -1,5 +1,6 @@
 """The `maxwell` command: the window if it names no subcommand, and the terminal front end if it does."""
 
+import gc
 import io
 import os
 import sys
@@ -88,6 +89,8 @@ def _start(launch: Launch) -> int:
     except MaxwellError as error:
         print(error, file=sys.stderr)
         return FAILED
+    # Loading makes little garbage, and the window collects it in its own time.
+    gc.disable()
     from app.desktop import run_desktop
 
     return run_desktop(folders, launch, instance)
