@@ -99,7 +99,7 @@ def test_settings_win_where_the_engine_allows():
     odd_heads = replace(SMOL, cache=replace(SMOL.cache, quantisable=False))
     assert plan_for(odd_heads, card(2), kv_type="q8_0").kv_type == "f16"
     assert not plan_for(FOUR, card(24), vram_limit=0).uses_gpu
-    assert plan_for(FOUR, card(24), vram_limit=float("inf")) == plan_for(FOUR, card(24))
+    assert plan_for(FOUR, card(24), vram_limit=1e9) == plan_for(FOUR, card(24))
 
 
 def test_a_laptop_uses_its_card_once_and_makes_room_for_the_projector_itself():
