@@ -94,10 +94,11 @@ class Plan:
         arguments = ["-c", str(self.context_size), "-ctk", self.kv_type, "-ctv", self.kv_type]
         arguments += ["--cache-ram", str(self.cache_ram // MIB)]
         arguments += ["--ctx-checkpoints", str(CHECKPOINTS)]
-        if self.shape.projector and self.shape.projector.token_limit:
-            arguments += ["--image-max-tokens", str(self.shape.projector.token_limit)]
-        if self.shape.projector and not self.layout.projector_on_gpu:
-            arguments.append("--no-mmproj-offload")
+        if projector := self.shape.projector:
+            on_gpu = self.layout.projector_on_gpu
+            if tokens := projector.token_limit if on_gpu else projector.token_limit_on_cpu:
+                arguments += ["--image-max-tokens", str(tokens)]
+            arguments += [] if on_gpu else ["--no-mmproj-offload"]
         if not self.uses_gpu:
             # With the context given and no device, --fit could change nothing, and it takes time.
             return [*arguments, "--device", "none", "--fit", "off"]

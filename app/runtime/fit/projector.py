@@ -11,6 +11,8 @@ _QWEN_IMAGE_TOKENS = 46 * 46
 _PATCHES_PER_TOKEN = 4
 # These cut an image into tiles of their training size. Others take it whole.
 _TILING = ("gemma3", "idefics3", "internvl", "ldp", "ldpv2", "llama4", "mlp", "resampler")
+# Idefics3 stretches any picture to 13 tiles or so, and a CPU takes seconds for each. OCR supplies the small print.
+_ONE_TILE_TOKENS = 128
 _BEARABLE_SCORES = 256 * 1024**2
 _FLOAT = 4
 
@@ -26,6 +28,7 @@ class Projector:
     patches: int = _QWEN_IMAGE_TOKENS * _PATCHES_PER_TOKEN
     token_limit: int | None = _QWEN_IMAGE_TOKENS
     """The cap on an image's tokens that keeps it within `patches`."""
+    token_limit_on_cpu: int | None = _QWEN_IMAGE_TOKENS
 
     @property
     def needs_flash_attention(self) -> bool:
@@ -45,11 +48,13 @@ def projector_of(header: GgufHeader) -> Projector:
     vision = Parameters.under("clip.vision", header.metadata)
     kind = str(header.metadata.get("clip.projector_type") or vision.values.get("projector_type", "mlp"))
     tile = (vision.number("image_size") // (vision.number("patch_size") or 1)) ** 2
+    token_limit = _QWEN_IMAGE_TOKENS if kind.startswith("qwen") else None
     return Projector(
         weights=sum(tensor.size for tensor in header.tensors),
         width=vision.number("embedding_length"),
         inner_width=vision.number("feed_forward_length"),
         heads=vision.number("attention.head_count"),
         patches=tile if kind in _TILING else _QWEN_IMAGE_TOKENS * _PATCHES_PER_TOKEN,
-        token_limit=_QWEN_IMAGE_TOKENS if kind.startswith("qwen") else None,
+        token_limit=token_limit,
+        token_limit_on_cpu=_ONE_TILE_TOKENS if kind == "idefics3" else token_limit,
     )

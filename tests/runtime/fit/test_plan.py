@@ -163,3 +163,9 @@ def test_every_plan_and_every_step_down_keeps_the_limits_and_leaves_fit_on(
         assert step[0].kv_type == plan.kv_type and step[0].context_size <= plan.context_size
         plan, steps = step[0], steps + 1
     assert steps <= 4 and not plan.uses_gpu and plan.context_size <= 4096
+
+
+def test_an_encoder_that_cuts_tiles_is_held_to_one_only_on_the_cpu():
+    tiling = replace(FOUR, projector=replace(MOE.projector, token_limit=None, token_limit_on_cpu=128))
+    assert flag(plan_for(tiling), "--image-max-tokens") == "128"
+    assert "--image-max-tokens" not in plan_for(tiling, card(24)).arguments()
