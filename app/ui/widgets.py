@@ -70,6 +70,13 @@ def no_mnemonic(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def reveal(text: str) -> str:
+    """Spell out what would be invisible or would reorder its neighbours, so that the eye sees what will run."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    return "".join(c if c.isprintable() or c in "\n\t" else f"⟨U+{ord(c):04X}⟩" for c in text)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -6,8 +6,8 @@ from os.path import commonprefix
 from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QTextEdit
 
-from app.ui.chat.highlight import Highlighter
-from app.ui.editor.qt_text import to_qt, units
+from app.ui.highlight import Highlighter
+from app.ui.qt_text import to_qt, units
 from app.ui.theme import Theme
 from app.workspace.editing.line_diff import changed_lines
 

@@ -13,9 +13,9 @@ from app.llm.model import Model
 from app.ui.assist.card import EditCard
 from app.ui.assist.changes import SAME, signed_lines
 from app.ui.assist.escape import is_escape
-from app.ui.editor.qt_text import from_qt
 from app.ui.editor.view import CodeView
 from app.ui.jobs import Jobs, describe
+from app.ui.qt_text import from_qt
 from app.ui.theme import Theme
 from app.ui.widgets import discard
 from app.workflows.assist.editing import MOST_LINES, Progress, Proposal, Rewrite

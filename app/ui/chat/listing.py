@@ -17,8 +17,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame
 
-from app.ui.chat.highlight import Highlighter
 from app.ui.chat.wishes import InsertCode
+from app.ui.highlight import Highlighter
 from app.ui.textbox import TextBox
 from app.ui.theme import Theme
 from app.ui.widgets import IconButton, Line, column, row, rule
@@ -30,13 +30,6 @@ _WASH = QTextFormat.Property.UserProperty.value
 _LEADING = 3
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])")
-
-
-def reveal(text: str) -> str:
-    """Spell out what would be invisible or would reorder its neighbours, so that the eye sees what will run."""
-    if text.replace("\n", "").replace("\t", "").isprintable():
-        return text
-    return "".join(c if c.isprintable() or c in "\n\t" else f"⟨U+{ord(c):04X}⟩" for c in text)
 
 
 def as_on_a_terminal(output: str) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 from app.store.search.history import Hit
 from app.ui.conversations.outline import when
 from app.ui.conversations.painted_list import ENTER, PaintedList
-from app.ui.editor.qt_text import units
+from app.ui.qt_text import characters, units
 from app.ui.theme import Theme
 from app.ui.widgets import short_path
 
@@ -87,7 +87,7 @@ class HitList(PaintedList):
         wrapped = self._laid_out(text, hit, len(label) - cut, width)
         if wrapped.lineCount() < _LINES:
             return wrapped
-        head = _first_units(text, wrapped.lineAt(_LINES - 1).textStart())
+        head = text[: characters(text, wrapped.lineAt(_LINES - 1).textStart())]
         tail = metrics.elidedText(text[len(head) :], Qt.TextElideMode.ElideRight, width - 2)
         return self._laid_out(head + tail, hit, len(label) - cut, width)
 
@@ -111,7 +111,3 @@ class HitList(PaintedList):
                 line.setPosition(QPointF(0, number * QFontMetrics(self.theme.small).lineSpacing()))
         layout.endLayout()
         return layout
-
-
-def _first_units(text: str, units: int) -> str:
-    return text.encode("utf-16-le")[: 2 * units].decode("utf-16-le", "ignore")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from PySide6.QtGui import QTextBlock, QTextFormat
 
 from app.ui.editor.document import Document
-from app.ui.editor.qt_text import units
+from app.ui.qt_text import units
 
 PROSE = int(QTextFormat.Property.UserProperty)
 """The highlighter sets this property on strings and comments."""

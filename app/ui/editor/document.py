@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QPlainTextDocumentLayout
 
 from app.ui.editor.mirror import Mirror
 from app.ui.editor.patching import one_step, patch
-from app.ui.editor.qt_text import characters, to_qt, units
+from app.ui.qt_text import characters, to_qt, units
 from app.workspace.editing.disk import digest
 from app.workspace.editing.encoding import Contents, Form, decode, encode, readable, with_lf
 from app.workspace.editing.indentation import Indentation

@@ -11,8 +11,8 @@ from PySide6.QtCore import QObject, Signal
 
 from app.host.threads import in_thread, uninterrupted
 from app.protocol.errors import MaxwellError
-from app.ui.chat.highlight import lexer_for
 from app.ui.editor.document import Document, Rewrite
+from app.ui.highlight import lexer_for
 from app.workspace.editing import disk
 from app.workspace.editing.encoding import Contents, decode, encode
 from app.workspace.editing.indentation import Indentation, habit_of

@@ -17,8 +17,8 @@ from app.ui.editor.area import EditorArea
 from app.ui.editor.document import Rewrite
 from app.ui.editor.find_bar import FindBar
 from app.ui.editor.page import Page, TextPage
-from app.ui.editor.qt_text import from_qt, to_qt, units
 from app.ui.jobs import Jobs
+from app.ui.qt_text import from_qt, to_qt, units
 from app.ui.theme import Theme
 from app.workspace.editing.encoding import Contents
 from app.workspace.editing.searching import Search

@@ -13,11 +13,11 @@ from collections.abc import Iterator
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QColor, QTextBlock, QTextCharFormat, QTextLayout
 
-from app.ui.chat.highlight import Run, runs_by_line
 from app.ui.editor.brackets import PROSE
 from app.ui.editor.document import Document
-from app.ui.editor.qt_text import raw_between
 from app.ui.editor.view import CodeView
+from app.ui.highlight import Run, runs_by_line
+from app.ui.qt_text import raw_between
 from app.ui.theme import Theme
 
 _SLICE_SECONDS = 0.006

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QTextCursor
 from app.ui.editor import lines
 from app.ui.editor.brackets import CLOSERS, opening_before
 from app.ui.editor.document import Document
-from app.ui.editor.qt_text import characters
+from app.ui.qt_text import characters
 from app.workspace.editing.indentation import leading
 
 _OPENS_WITH_COLON = ("python", "cython", "yaml", "nimrod", "gdscript")

@@ -6,7 +6,7 @@ from PySide6.QtGui import QTextCursor
 
 from app.ui.editor.document import Document
 from app.ui.editor.patching import one_step, patch, replace_range
-from app.ui.editor.qt_text import from_qt, raw_between
+from app.ui.qt_text import from_qt, raw_between
 from app.workspace.editing.indentation import leading
 from app.workspace.editing.line_diff import Hunk
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QTextDocument
 
-from app.ui.editor.qt_text import from_qt, raw_between, units
+from app.ui.qt_text import from_qt, raw_between, units
 
 _PIECE = 16_000  # characters
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from PySide6.QtGui import QTextCursor, QTextDocument
 
-from app.ui.editor.qt_text import to_qt, units
+from app.ui.qt_text import to_qt, units
 from app.workspace.editing.line_diff import Hunk
 
 _MOST_PIECES = 400

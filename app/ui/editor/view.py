@@ -28,7 +28,7 @@ from app.ui.editor.document import Document
 from app.ui.editor.gutter import Gutter
 from app.ui.editor.pairs import Pairs
 from app.ui.editor.patching import one_step
-from app.ui.editor.qt_text import from_qt, to_qt
+from app.ui.qt_text import from_qt, to_qt
 from app.ui.theme import Theme
 from app.workspace.editing.encoding import readable, with_lf
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import QTimer
 from app.core.session import Session
 from app.ui.editor.lines import selected_lines
 from app.ui.editor.part import EditorPart
-from app.ui.editor.qt_text import from_qt
 from app.ui.editor.view import CodeView
 from app.ui.ghost.chip import GhostChip
+from app.ui.qt_text import from_qt
 from app.ui.stage import Part, Stage
 from app.workspace.editing.encoding import readable
 from app.workspace.open_files import Focus, Untitled

@@ -7,9 +7,9 @@ from itertools import groupby
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from app.ui.chat.highlight import Highlighter
 from app.ui.chat.markdown import Code, Paragraph, Table, parse
 from app.ui.chat.prose import Prose
+from app.ui.highlight import Highlighter
 from app.ui.language.problems import LOOKS
 from app.ui.textbox import TextBox
 from app.ui.theme import Theme

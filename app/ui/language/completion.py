@@ -11,7 +11,6 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QKeyEvent, QTextCursor
 
 from app.ui.editor.document import Document
-from app.ui.editor.qt_text import characters, units
 from app.ui.editor.view import CodeView
 from app.ui.language.card import Card, beside_line
 from app.ui.language.hover import NO_ANSWER, NO_SERVER, Hover
@@ -19,6 +18,7 @@ from app.ui.language.inserting import add_above, insert
 from app.ui.language.link import Link, Question
 from app.ui.language.offers import PAGE, Offers, matching
 from app.ui.language.problems import area_of
+from app.ui.qt_text import characters, units
 from app.ui.stage import Stage
 from app.workspace.language.connection import Unanswered
 from app.workspace.language.messages import CompletionItem, as_markdown

@@ -7,12 +7,12 @@ from pathlib import Path
 from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
 from app.ui.editor.documents import Documents
-from app.ui.editor.qt_text import characters
 from app.ui.editor.view import CodeView
 from app.ui.language.hover import NO_ANSWER, NO_SERVER, Hover
 from app.ui.language.link import Link, offset_in
 from app.ui.language.problems import Problems
 from app.ui.picker import Entry, pick
+from app.ui.qt_text import characters
 from app.ui.requests import Place
 from app.ui.widgets import short_path
 from app.ui.window import MainWindow

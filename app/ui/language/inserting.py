@@ -6,9 +6,9 @@ from typing import NamedTuple
 from PySide6.QtGui import QTextCursor
 
 from app.ui.editor.document import Document
-from app.ui.editor.qt_text import to_qt
 from app.ui.editor.view import CodeView
 from app.ui.language.link import offset_in
+from app.ui.qt_text import to_qt
 from app.workspace.editing.encoding import with_lf
 from app.workspace.language.messages import CompletionItem, Position, TextEdit
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 
-from app.ui.chat.highlight import Run, runs_by_line
-from app.ui.editor.qt_text import units
+from app.ui.highlight import Run, runs_by_line
+from app.ui.qt_text import units
 from app.ui.review.rows import Layout, Row, sides, text_of
 from app.workspace.checkpoints.browsing import FileDiff
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTextCharFormat, QTextLayout
 
-from app.ui.chat.highlight import Run
+from app.ui.highlight import Run
 from app.ui.review.marks import Span
 from app.ui.review.rows import Row
 from app.ui.theme import Theme

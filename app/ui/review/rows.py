@@ -7,9 +7,8 @@ from itertools import islice
 from textwrap import wrap
 from typing import Literal, NamedTuple
 
-from app.ui.chat.listing import reveal
 from app.ui.review.wording import described, hunk_title
-from app.ui.widgets import counted
+from app.ui.widgets import counted, reveal
 from app.workspace.checkpoints.browsing import FileDiff, Section
 from app.workspace.checkpoints.hunks import Hunk
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QTextCursor
 from app.ui.editor import lines, mirror
 from app.ui.editor.document import Document
 from app.ui.editor.patching import replace_range
-from app.ui.editor.qt_text import from_qt
+from app.ui.qt_text import from_qt
 from app.workspace.editing.encoding import decode
 
 AWKWARD = "ab \t\xa0é😀\u2028\u2029\ufeff\ufffe\ufffc\ufffd\ufdd0\ufdd1\x0c\x85\uf75f\uf760\uf7e0"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QColor, QTextCharFormat, QTextDocument, QTextLayout
 
+from app.ui.qt_text import units
 from app.ui.theme import Colours
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def runs_by_line(code: str, language: str) -> Iterator[list[Run]]:
             if index:
                 yield runs
                 runs, position = [], 0
-            length = len(piece.encode("utf-16-le", "surrogatepass")) // 2
+            length = units(piece)
             if colour and length:
                 runs.append((position, length, colour))
             position += length
