@@ -52,3 +52,24 @@ class Jobs:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+class Latest:
+    """One job at a time: starting another cancels the one before."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None and not self._task.done()
+
+    def start(self, action: Action) -> None:
+        self.cancel()
+        self._task = self._jobs.start(action)
+
+    def cancel(self) -> None:
+        if self._task is not None:
+            self._task.cancel()
+            self._task = None

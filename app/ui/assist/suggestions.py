@@ -1,6 +1,5 @@
 """Grey text at the cursor, which Tab makes real."""
 
-import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -12,7 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QToolTip
 
 from app.ui.assist.escape import is_escape
 from app.ui.editor.view import CodeView
-from app.ui.jobs import Jobs
+from app.ui.jobs import Jobs, Latest
 from app.ui.qt_text import characters, from_qt, to_qt
 from app.ui.theme import Theme
 from app.workflows.assist.completion import LINES_ABOVE, LINES_BELOW, Spot
@@ -38,10 +37,9 @@ class Suggestions(QObject):
         super().__init__(view)
         self._view = view
         self._theme = theme
-        self._jobs = jobs
         self._suggest = suggest
         self._unasked = unasked
-        self._asking: asyncio.Task[None] | None = None
+        self._asking = Latest(jobs)
         self._in_key = False
         self.text = ""
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
@@ -88,9 +86,7 @@ class Suggestions(QObject):
             self._ask(explain=False)
 
     def _withdraw(self) -> None:
-        if self._asking:
-            self._asking.cancel()
-            self._asking = None
+        self._asking.cancel()
         self._show("")
 
     def _show(self, text: str) -> None:
@@ -102,7 +98,7 @@ class Suggestions(QObject):
     def _ask(self, explain: bool) -> None:
         self._withdraw()
         if not self._view.textCursor().hasSelection() and not self._view.isReadOnly():
-            self._asking = self._jobs.start(partial(self._fetch, self._spot(), explain))
+            self._asking.start(partial(self._fetch, self._spot(), explain))
 
     async def _fetch(self, spot: Spot, explain: bool) -> None:
         """Whatever would make the answer stale cancels this."""

@@ -10,6 +10,7 @@ from app.store.log import workspace_key
 from app.store.search.history import Hit, Hits, search, search_titles
 from app.store.search.query import Query, QueryError, parse
 from app.ui.conversations.sidebar import Sidebar
+from app.ui.jobs import Latest
 from app.ui.stage import Stage
 from app.ui.widgets import short_path
 
@@ -21,10 +22,10 @@ _PAUSE_BEFORE_A_FAULT = 0.6
 
 class Finder:
     def __init__(self, stage: Stage, sidebar: Sidebar) -> None:
-        self._database, self._jobs, self._requests = stage.maxwell.database, stage.jobs, stage.window.requests
+        self._database, self._requests = stage.maxwell.database, stage.window.requests
         self._sidebar = sidebar
         self._workspace: Path | None = None
-        self._task: asyncio.Task[None] | None = None
+        self._searching = Latest(stage.jobs)
         self._limit = PAGE
         self._total = 0
         self._first_wanted = False
@@ -48,9 +49,7 @@ class Finder:
             self._start(_PAUSE_SECONDS)
 
     def _start(self, pause: float) -> None:
-        if self._task is not None:
-            self._task.cancel()
-        self._task = self._jobs.start(partial(self._search, pause))
+        self._searching.start(partial(self._search, pause))
 
     def _start_afresh(self, _: object) -> None:
         sidebar = self._sidebar
@@ -62,7 +61,7 @@ class Finder:
         self._start(_PAUSE_SECONDS)
 
     def _fetch_more(self) -> None:
-        if self._limit < self._total and (self._task is None or self._task.done()):
+        if self._limit < self._total and not self._searching.running:
             self._limit += PAGE
             self._start(0)
 

@@ -12,6 +12,7 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 
 from app.ui.editor.document import Document
 from app.ui.editor.view import CodeView
+from app.ui.jobs import Latest
 from app.ui.language.card import Card, beside_line
 from app.ui.language.hover import NO_ANSWER, NO_SERVER, Hover
 from app.ui.language.inserting import add_above, insert
@@ -54,8 +55,8 @@ class Completion:
     def __init__(self, stage: Stage, link: Link, hover: Hover) -> None:
         self._stage, self._link, self._hover = stage, link, hover
         self._word: _Word | None = None
-        self._asking: asyncio.Task[None] | None = None
-        self._describing: asyncio.Task[None] | None = None
+        self._asking = Latest(stage.jobs)
+        self._describing = Latest(stage.jobs)
 
     @property
     def is_open(self) -> bool:
@@ -67,7 +68,7 @@ class Completion:
         self._hover.close()
         if not view.isReadOnly() and not view.textCursor().hasSelection():
             self._word = word = _Word(view, view.textCursor().position() - units(_word_before(view)))
-            self._asking = self._stage.jobs.start(partial(self._ask, word, trigger, quietly=bool(trigger)))
+            self._asking.start(partial(self._ask, word, trigger, quietly=bool(trigger)))
 
     def typed(self, view: CodeView, text: str) -> None:
         """After a key has put this into the view."""
@@ -85,8 +86,7 @@ class Completion:
         elif word.question:
             self._narrow(word)
             if word.incomplete or cursor.positionInBlock() < word.question.position.character:
-                _cancel(self._asking)
-                self._asking = self._stage.jobs.start(partial(self._ask_again, word))
+                self._asking.start(partial(self._ask_again, word))
 
     def press(self, event: QKeyEvent) -> bool:
         """Whether the key was for the list."""
@@ -106,7 +106,7 @@ class Completion:
 
     def close(self) -> None:
         word, self._word = self._word, None
-        _cancel(self._asking)
+        self._asking.cancel()
         if word and word.question:
             self._hide()
 
@@ -134,7 +134,7 @@ class Completion:
                 word.items = sorted(found.items, key=lambda item: item.sort_text or item.label)
                 self._narrow(word)
                 if word.incomplete and view.textCursor().positionInBlock() != question.position.character:
-                    self._asking = self._stage.jobs.start(partial(self._ask_again, word))
+                    self._asking.start(partial(self._ask_again, word))
             else:
                 nothing = NO_SERVER
         except Unanswered:
@@ -157,15 +157,15 @@ class Completion:
         self._describe_current()
 
     def _hide(self) -> None:
-        _cancel(self._describing)
+        self._describing.cancel()
         self._offers.hide()
         self._card.hide()
 
     def _describe_current(self) -> None:
-        _cancel(self._describing)
+        self._describing.cancel()
         self._card.hide()
         if self._word and (item := self._offers.current):
-            self._describing = self._stage.jobs.start(partial(self._describe, self._word, item))
+            self._describing.start(partial(self._describe, self._word, item))
 
     async def _describe(self, word: _Word, item: CompletionItem) -> None:
         await asyncio.sleep(_DWELL_SECONDS)
@@ -215,8 +215,3 @@ def _word_before(view: CodeView) -> str:
     backwards = line[: characters(line, cursor.positionInBlock())][: -_LONGEST_WORD - 1 : -1]
     found = _WORD.match(backwards)
     return found[0][::-1] if found else ""
-
-
-def _cancel(task: "asyncio.Task[None] | None") -> None:
-    if task is not None:
-        task.cancel()

@@ -1,6 +1,5 @@
 """Shows the card for the place under the pointer or the cursor."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -8,6 +7,7 @@ from PySide6.QtCore import QObject, QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QTextCursor
 
 from app.ui.editor.view import CodeView
+from app.ui.jobs import Latest
 from app.ui.language.card import WIDEST, Card, beside_line
 from app.ui.language.link import Link
 from app.ui.language.problems import Problems, area_of
@@ -41,7 +41,7 @@ class Hover(QObject):
         super().__init__(stage.window)
         self._stage, self._link, self._problems = stage, link, problems
         self._card: Card | None = None
-        self._asking: asyncio.Task[None] | None = None
+        self._asking = Latest(stage.jobs)
         self._pointed: tuple[CodeView, QPoint] | None = None
         self._word = QRect()
         """What the pointer brought the card up for, in the window. Empty if a key did."""
@@ -70,7 +70,7 @@ class Hover(QObject):
         """The place of the cursor."""
         self.close()
         offset = view.textCursor().position()
-        self._asking = self._stage.jobs.start(partial(self._explain, view, offset, asked=True))
+        self._asking.start(partial(self._explain, view, offset, asked=True))
 
     def show(self, view: CodeView, problems: Sequence[Diagnostic] = (), markdown: str = "") -> None:
         """At the cursor."""
@@ -95,8 +95,7 @@ class Hover(QObject):
     def _withdraw(self) -> None:
         self._grace.stop()
         self._word = QRect()
-        if self._asking:
-            self._asking.cancel()
+        self._asking.cancel()
         if self._card:
             self._card.hide()
 
@@ -117,7 +116,7 @@ class Hover(QObject):
         area = area_of(view, word.selectionStart()).united(area_of(view, word.selectionEnd()))
         area = area.united(QRect(point, point))
         self._word = QRect(view.viewport().mapTo(self._stage.window, area.topLeft()), area.size())
-        self._asking = self._stage.jobs.start(partial(self._explain, view, offset, asked=False))
+        self._asking.start(partial(self._explain, view, offset, asked=False))
 
     async def _explain(self, view: CodeView, offset: int, *, asked: bool) -> None:
         problems = self._problems.at(view.source, offset)

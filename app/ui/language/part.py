@@ -1,6 +1,5 @@
 """Joins language servers to the editor."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from app.host.threads import in_thread
 from app.ui.actions import MenuName, keys_for
 from app.ui.editor.part import EditorPart
 from app.ui.editor.view import CodeView
+from app.ui.jobs import Latest
 from app.ui.language.completion import Completion
 from app.ui.language.gauge import LanguageGauge
 from app.ui.language.going import Going
@@ -33,7 +33,7 @@ class LanguagePart(Part, Watcher):
         self._stage, self._area = stage, editor.area
         window, jobs = stage.window, stage.jobs
         self._servers: LanguageServers | None = None
-        self._seeking: asyncio.Task[None] | None = None
+        self.seeking = Latest(jobs)
         self.link = Link(editor.documents, jobs)
         self.problems = Problems(editor.documents, window.theme)
         self.hover = Hover(stage, self.link, self.problems)
@@ -98,17 +98,11 @@ class LanguagePart(Part, Watcher):
         """The user has gone on to something else."""
         self.hover.close()
         self.completion.close()
-        self.stop_seeking()
+        self.seeking.cancel()
 
     def seek_definition(self, view: CodeView) -> None:
         self.dismiss()
-        self._seeking = self._stage.jobs.start(
-            partial(self._going.to_definition, view, view.textCursor().position())
-        )
-
-    def stop_seeking(self) -> None:
-        if self._seeking is not None:
-            self._seeking.cancel()
+        self.seeking.start(partial(self._going.to_definition, view, view.textCursor().position()))
 
     def _add(self, menu: MenuName, text: str, act: Callable[[CodeView], None], keys: str) -> QAction:
         def run() -> None:
@@ -174,7 +168,7 @@ class _Senses(QObject):
                 return True
         elif event.type() == QEvent.Type.KeyPress and event.key() not in MODIFIER_KEYS:
             self._typing = ""
-            part.stop_seeking()
+            part.seeking.cancel()
             if part.completion.press(event) or part.hover.press(event):
                 return True
             self._typing = event.text()

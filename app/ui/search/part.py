@@ -7,6 +7,7 @@ from app.core.session import Session
 from app.protocol.errors import MaxwellError
 from app.ui import dialogs
 from app.ui.editor.part import EditorPart
+from app.ui.jobs import Latest
 from app.ui.search.panel import SearchPanel
 from app.ui.search.replacing import Replacement
 from app.ui.stage import Part, Stage
@@ -23,7 +24,7 @@ class SearchPart(Part):
     def __init__(self, stage: Stage, editor: EditorPart) -> None:
         self._window, self._jobs, self._editor = stage.window, stage.jobs, editor
         self._workspace: Workspace | None = None
-        self._searching: asyncio.Task[None] | None = None
+        self._searching = Latest(stage.jobs)
         self._shown: Search | None = None
         """What the results are of, if they are all that there is."""
         self._replacement = Replacement(editor.documents)
@@ -68,11 +69,9 @@ class SearchPart(Part):
             await asyncio.sleep(_PAUSE_SECONDS)
             await self._search()
 
-        if self._searching is not None:
-            self._searching.cancel()
         self._shown = None
         self._panel.report("Searching…" if self._panel.pattern.text() else "")
-        self._searching = self._jobs.start(search)
+        self._searching.start(search)
 
     async def _search(self) -> None:
         panel, workspace, search = self._panel, self._workspace, self._panel.search
