@@ -1,13 +1,21 @@
-"""Drawing that the lists with rows of their own making share."""
+"""What the lists with rows of their own making share."""
 
 from collections.abc import Iterable
 
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QTextCharFormat, QTextLayout, QTextOption
-from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
+from PySide6.QtWidgets import QListWidget, QStyle, QStyleOptionViewItem
 
 from app.ui.qt_text import units
 from app.ui.theme import Theme
+from app.workspace.finding.fuzzy import matched_positions
+
+
+def step_through(rows: QListWidget, by: int) -> None:
+    """A single step goes round the ends. A page stops at them."""
+    if count := rows.count():
+        row = rows.currentRow() + by
+        rows.setCurrentRow(row % count if abs(by) == 1 else min(max(row, 0), count - 1))
 
 
 def paint_selection(painter: QPainter, option: QStyleOptionViewItem, theme: Theme) -> None:
@@ -18,6 +26,14 @@ def paint_selection(painter: QPainter, option: QStyleOptionViewItem, theme: Them
         painter.setBrush(QColor(theme.colours.raised))
         painter.drawRoundedRect(option.rect, 6, 6)
         painter.restore()
+
+
+def paint_matched(painter: QPainter, area: QRect, label: str, typed: str, theme: Theme) -> None:
+    """With the letters that were typed picked out."""
+    ink = QTextCharFormat()
+    ink.setForeground(QColor(theme.colours.accent))
+    painter.setPen(QColor(theme.colours.text))
+    paint_marked(painter, area, label, [(at, at + 1, ink) for at in matched_positions(typed, label)])
 
 
 def paint_marked(

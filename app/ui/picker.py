@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QPainter, QTextCharFormat
+from PySide6.QtGui import QColor, QHideEvent, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QFrame,
     QLineEdit,
@@ -18,11 +18,11 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from app.host.threads import cancel_and_wait, in_thread
-from app.ui.painting import paint_marked, paint_selection
+from app.ui.painting import paint_matched, paint_selection, step_through
 from app.ui.theme import Theme
 from app.ui.widgets import Line, column, styled
 from app.ui.window import MainWindow
-from app.workspace.finding.fuzzy import matched_positions, rank
+from app.workspace.finding.fuzzy import rank
 
 T = TypeVar("T")
 
@@ -189,9 +189,8 @@ class Picker(QFrame):
             self.dismiss()
         elif key not in _STEPS:
             self._accept()
-        elif count := self.list.count():
-            row = self.list.currentRow() + _STEPS[key]
-            self.list.setCurrentRow(row % count if abs(_STEPS[key]) == 1 else min(max(row, 0), count - 1))
+        else:
+            step_through(self.list, _STEPS[key])
 
     def _accept(self) -> None:
         self._accepting = True
@@ -226,8 +225,4 @@ class _Rows(QStyledItemDelegate):
         used = metrics.horizontalAdvance(label) + 10
         detail = metrics.elidedText(detail, Qt.TextElideMode.ElideLeft, room - used)
         painter.drawText(area.adjusted(used, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, detail)
-        painter.setPen(QColor(colours.text))
-        ink = QTextCharFormat()
-        ink.setForeground(QColor(colours.accent))
-        spans = [(at, at + 1, ink) for at in matched_positions(self.typed, label)]
-        paint_marked(painter, area, label, spans)
+        paint_matched(painter, area, label, self.typed, self._theme)

@@ -4,8 +4,8 @@ import html
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QColor, QEnterEvent, QHideEvent, QPainter, QPaintEvent, QPen, QShowEvent
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
+from PySide6.QtGui import QColor, QEnterEvent, QHideEvent, QKeyEvent, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -59,6 +59,11 @@ def _spaced(layout: QBoxLayout, margins: Margins, spacing: int) -> QBoxLayout:
 def discard(widget: QWidget) -> None:
     widget.hide()
     widget.deleteLater()
+
+
+def is_escape(event: QEvent, stage: QEvent.Type) -> bool:
+    """Esc is also the window's key for stopping Max, so whoever wants it accepts its `ShortcutOverride` first."""
+    return event.type() == stage and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
 
 
 def plain_tip(text: str) -> str:

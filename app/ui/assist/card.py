@@ -7,9 +7,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QBoxLayout, QFrame, QLabel, QLineEdit, QPushButton, QWidget
 
 from app.ui.assist.changes import ChangeView
-from app.ui.assist.escape import is_escape
 from app.ui.theme import Theme
-from app.ui.widgets import Glyph, Line, button, column, plain_tip, row, styled
+from app.ui.widgets import Glyph, Line, button, column, is_escape, plain_tip, row, styled
 
 State = Literal["asking", "working", "proposed"]
 _NARROW = 460  # pixels

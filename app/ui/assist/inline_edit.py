@@ -12,12 +12,11 @@ from app.host.threads import in_thread
 from app.llm.model import Model
 from app.ui.assist.card import EditCard
 from app.ui.assist.changes import SAME, signed_lines
-from app.ui.assist.escape import is_escape
 from app.ui.editor.view import CodeView
 from app.ui.jobs import Jobs, describe
 from app.ui.qt_text import from_qt
 from app.ui.theme import Theme
-from app.ui.widgets import discard
+from app.ui.widgets import discard, is_escape
 from app.workflows.assist.editing import MOST_LINES, Progress, Proposal, Rewrite
 from app.workflows.assist.passage import Passage, function_at
 from app.workspace.editing.encoding import readable

@@ -9,11 +9,11 @@ from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QTextOption
 from PySide6.QtWidgets import QAbstractItemView, QToolTip
 
-from app.ui.assist.escape import is_escape
 from app.ui.editor.view import CodeView
 from app.ui.jobs import Jobs, Latest
 from app.ui.qt_text import characters, from_qt, to_qt
 from app.ui.theme import Theme
+from app.ui.widgets import is_escape
 from app.workflows.assist.completion import LINES_ABOVE, LINES_BELOW, Spot
 from app.workspace.editing.encoding import readable
 

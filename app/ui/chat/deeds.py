@@ -10,6 +10,7 @@ from typing import Any
 from app.ui.chat.items import Item, ToolItem, walk
 from app.ui.chat.listing import diff_lines
 from app.ui.chat.wishes import OpenFile
+from app.ui.widgets import counted
 
 _EDITS = {"write", "edit", "replace_definition", "apply_attempt"}
 _COMMANDS = {"bash", "start_process", "check"}
@@ -84,21 +85,17 @@ class Deeds:
     def __str__(self) -> str:
         calls, parts = self.calls, []
         if self.read:
-            parts.append(f"read {_many(len(self.read), 'file')}")
+            parts.append(f"read {counted(len(self.read), 'file')}")
         if self.edited:
-            files = len(self.edited) if self.read else _many(len(self.edited), "file")
+            files = len(self.edited) if self.read else counted(len(self.edited), "file")
             parts.append(f"edited {files} (+{self.added} \N{MINUS SIGN}{self.removed})")
         if calls["command"]:
-            parts.append(f"ran {_many(calls['command'], 'command')}")
+            parts.append(f"ran {counted(calls['command'], 'command')}")
         if calls["search"]:
             parts.append("searched once" if calls["search"] == 1 else f"searched {calls['search']} times")
         if calls["other"]:
-            parts.append(f"used {_many(calls['other'], 'other tool' if parts else 'tool')}")
+            parts.append(f"used {counted(calls['other'], 'other tool' if parts else 'tool')}")
         if calls["failure"]:
-            parts.append(f"{calls['failure'] if parts else _many(calls['failure'], 'call')} failed")
+            parts.append(f"{calls['failure'] if parts else counted(calls['failure'], 'call')} failed")
         line = ", ".join(parts)
         return line[:1].upper() + line[1:]
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

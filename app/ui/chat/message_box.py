@@ -7,6 +7,7 @@ from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QFocusEvent, QImag
 from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
 from app.ui.chat.completions import Completions
+from app.ui.widgets import is_escape
 
 _FEWEST_LINES = 2
 _MOST_LINES = 9
@@ -49,8 +50,7 @@ class MessageBox(QPlainTextEdit):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and self._completions.isVisible():
-            # Esc closes the list. Unclaimed, it would stop the run instead.
-            if event.type() == QEvent.Type.ShortcutOverride and event.key() == Qt.Key.Key_Escape:
+            if is_escape(event, QEvent.Type.ShortcutOverride):
                 event.accept()
                 return True
             if event.type() == QEvent.Type.KeyPress and self._steer_completions(event.key()):

@@ -9,7 +9,7 @@ from PySide6.QtGui import QContextMenuEvent, QFont, QKeyEvent, QMouseEvent, QPai
 from PySide6.QtWidgets import QAbstractItemDelegate, QApplication, QStyle, QStyleOptionViewItem, QWidget
 
 from app.store.filing import Filed, Listing
-from app.ui.conversations.outline import ARCHIVE, NEW_GROUP, Heading, Row, Section, outline, when
+from app.ui.conversations.outline import ARCHIVE, NEW_GROUP, Heading, Row, Section, in_full, outline, when
 from app.ui.conversations.painted_list import ENTER, PaintedList
 from app.ui.icons import paint_icon
 from app.ui.theme import Theme
@@ -233,7 +233,7 @@ class ConversationList(PaintedList):
         shown = self.rows[row]
         if isinstance(shown, Heading):
             return shown.title if shown.section.kind == "group" else ""
-        return f"{shown.title}\n{datetime.fromtimestamp(shown.updated, UTC).astimezone():%d %B %Y, %H:%M}"
+        return f"{shown.title}\n{in_full(datetime.fromtimestamp(shown.updated, UTC))}"
 
     def paint_row(self, painter: QPainter, option: QStyleOptionViewItem, row: int) -> None:
         shown, colours = self.rows[row], self.theme.colours

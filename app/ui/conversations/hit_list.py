@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QTex
 from PySide6.QtWidgets import QStyle, QStyleOptionViewItem
 
 from app.store.search.history import Hit
-from app.ui.conversations.outline import when
+from app.ui.conversations.outline import in_full, when
 from app.ui.conversations.painted_list import ENTER, PaintedList
 from app.ui.qt_text import characters, units
 from app.ui.theme import Theme
@@ -58,7 +58,7 @@ class HitList(PaintedList):
     def tip(self, row: int) -> str:
         hit = self.hits[row]
         place = short_path(Path(hit.workspace)) + (", archived" if hit.archived else "")
-        return f"{hit.title}\n{place}\n{hit.time.astimezone():%d %B %Y, %H:%M}\n\n{hit.excerpt}"
+        return f"{hit.title}\n{place}\n{in_full(hit.time)}\n\n{hit.excerpt}"
 
     def paint_row(self, painter: QPainter, option: QStyleOptionViewItem, row: int) -> None:
         hit, colours = self.hits[row], self.theme.colours

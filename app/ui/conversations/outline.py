@@ -74,6 +74,10 @@ def _by_date(newest_first: list[Filed], now: datetime) -> Iterator[tuple[Section
         yield Section("dated", title), newest_first[first:at]
 
 
+def in_full(moment: datetime) -> str:
+    return f"{moment.astimezone():%d %B %Y, %H:%M}"
+
+
 def when(moment: datetime, now: datetime) -> str:
     """As short as it can be, in the time zone of `now`."""
     moment = moment.astimezone(now.tzinfo)

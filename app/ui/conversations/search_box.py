@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 from app.store.search.query import QueryError
 from app.ui.icons import paint_icon
 from app.ui.theme import Theme
-from app.ui.widgets import IconButton, plain_tip, row
+from app.ui.widgets import IconButton, is_escape, plain_tip, row
 
 _HELP = """\
 word other\tboth words
@@ -41,8 +41,7 @@ class SearchBox(QLineEdit):
         self.update()
 
     def event(self, event: QEvent) -> bool:
-        overriding = event.type() == QEvent.Type.ShortcutOverride
-        if overriding and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape and self.text():
+        if is_escape(event, QEvent.Type.ShortcutOverride) and self.text():
             event.accept()
         return super().event(event)
 

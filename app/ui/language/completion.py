@@ -19,6 +19,7 @@ from app.ui.language.inserting import add_above, insert
 from app.ui.language.link import Link, Question
 from app.ui.language.offers import PAGE, Offers, matching
 from app.ui.language.problems import area_of
+from app.ui.painting import step_through
 from app.ui.qt_text import characters, units
 from app.ui.stage import Stage
 from app.workspace.language.connection import Unanswered
@@ -97,7 +98,7 @@ class Completion:
         if not was_open or event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
             return False
         if key in _STEPS:
-            self._offers.step(_STEPS[key])
+            step_through(self._offers, _STEPS[key])
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab):
             self._accept()
         else:

@@ -4,12 +4,11 @@ import re
 from collections.abc import Sequence
 
 from PySide6.QtCore import QModelIndex, QObject, QPersistentModelIndex, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QTextCharFormat
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from app.ui.painting import paint_marked, paint_selection
+from app.ui.painting import paint_matched, paint_selection
 from app.ui.theme import Theme
-from app.workspace.finding.fuzzy import matched_positions
 from app.workspace.language.messages import CompletionItem
 
 PAGE = 9
@@ -71,10 +70,6 @@ class Offers(QListWidget):
         self.blockSignals(False)
         self.resize(_WIDTH, min(len(items), PAGE) * _ROW_HEIGHT + 8)
 
-    def step(self, by: int) -> None:
-        row = self.currentRow() + by
-        self.setCurrentRow(row % self.count() if abs(by) == 1 else min(max(row, 0), self.count() - 1))
-
 
 class _Rows(QStyledItemDelegate):
     def __init__(self, theme: Theme, parent: QObject) -> None:
@@ -103,10 +98,7 @@ class _Rows(QStyledItemDelegate):
         )
         area, metrics = option.rect.adjusted(26, 0, -8, 0), QFontMetrics(theme.monospace)
         label = metrics.elidedText(label, Qt.TextElideMode.ElideRight, area.width())
-        ink = QTextCharFormat()
-        ink.setForeground(QColor(theme.colours.accent))
-        painter.setPen(QColor(theme.colours.text))
-        paint_marked(painter, area, label, [(at, at + 1, ink) for at in matched_positions(self.typed, label)])
+        paint_matched(painter, area, label, self.typed, theme)
         room = area.width() - metrics.horizontalAdvance(label) - 16
         painter.setFont(theme.small)
         painter.setPen(QColor(theme.colours.muted))

@@ -21,6 +21,7 @@ from app.ui.language.hover import MODIFIER_KEYS, Hover, offset_under
 from app.ui.language.link import Link
 from app.ui.language.problems import Problems
 from app.ui.stage import Part, Stage
+from app.ui.widgets import is_escape
 from app.workspace.language.server import Diagnostics
 from app.workspace.language.servers import LanguageServers
 from app.workspace.language.service import Watcher
@@ -162,11 +163,10 @@ class _Senses(QObject):
 
     def _key(self, event: QKeyEvent) -> bool:
         part = self._part
-        if event.type() == QEvent.Type.ShortcutOverride:
-            if event.key() == Qt.Key.Key_Escape and (part.completion.is_open or part.hover.is_open):
-                event.accept()
-                return True
-        elif event.type() == QEvent.Type.KeyPress and event.key() not in MODIFIER_KEYS:
+        if is_escape(event, QEvent.Type.ShortcutOverride) and (part.completion.is_open or part.hover.is_open):
+            event.accept()
+            return True
+        if event.type() == QEvent.Type.KeyPress and event.key() not in MODIFIER_KEYS:
             self._typing = ""
             part.seeking.cancel()
             if part.completion.press(event) or part.hover.press(event):

@@ -1,7 +1,7 @@
 """The review page. It arranges the lists, the diff and the buttons, and decides nothing."""
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSplitter, QStackedWidget, QWidget
 
 from app.ui.review.diff_view import DiffView
@@ -9,7 +9,7 @@ from app.ui.review.entries import EntryList
 from app.ui.review.hunk_bar import small_button
 from app.ui.review.panes import Confirmation, Message, Placeholder, paragraph
 from app.ui.theme import Theme
-from app.ui.widgets import IconButton, Line, column, row, rule, styled
+from app.ui.widgets import IconButton, Line, column, is_escape, row, rule, styled
 from app.workspace.checkpoints.hunks import Tally, Verdict
 
 _STRIP_HEIGHT = 34
@@ -116,9 +116,7 @@ class ReviewPage(QFrame):
         next((widget for widget in wanted if widget.isVisible()), self).setFocus()
 
     def event(self, event: QEvent) -> bool:
-        # Esc would otherwise stop a run.
-        keys = (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
-        if isinstance(event, QKeyEvent) and event.type() in keys and event.key() == Qt.Key.Key_Escape:
+        if is_escape(event, QEvent.Type.ShortcutOverride) or is_escape(event, QEvent.Type.KeyPress):
             event.accept()
             if event.type() == QEvent.Type.KeyPress:
                 self.escaped.emit()
