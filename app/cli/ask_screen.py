@@ -5,7 +5,7 @@ from pathlib import Path
 
 from app.agent.images import open_image
 from app.cli import DONE, FAILED
-from app.cli.run import _Audience
+from app.cli.run import Onlooker
 from app.cli.screen import StreamScreen
 from app.cli.turns import follow
 from app.core.agents import SessionOptions
@@ -32,7 +32,7 @@ async def run_ask_screen(text: str, image: Path | None, options: SessionOptions)
         try:
             question.look(picture)
             with StreamScreen() as screen:
-                tell = _Audience(maxwell, screen, as_json=False).tell
+                tell = Onlooker(maxwell, screen, as_json=False).tell
                 finished = await follow(maxwell, question.session, question.ask(text), tell)
         finally:
             await question.close()

@@ -22,7 +22,9 @@ from app.protocol.events import (
 )
 
 
-class _Audience:
+class Onlooker:
+    """Shows one turn's events on the terminal, and puts its questions to the user."""
+
     def __init__(self, maxwell: Maxwell, screen: StreamScreen, as_json: bool) -> None:
         self._maxwell = maxwell
         self._screen = screen
@@ -79,7 +81,7 @@ async def run_task(task: str, options: TurnOptions, as_json: bool) -> int:
             session = await options.open(maxwell)
             with StreamScreen() as screen:
                 turn = within_time(maxwell, session, options.timeout, session.send(task, options.files))
-                finished = await follow(maxwell, session, turn, _Audience(maxwell, screen, as_json).tell)
+                finished = await follow(maxwell, session, turn, Onlooker(maxwell, screen, as_json).tell)
     except (MaxwellError, FileNotFoundError) as error:
         if as_json:
             print_json(RunFinished(status="failed", text=str(error)))

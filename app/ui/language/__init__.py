@@ -1,1 +1,1 @@
-"""Language servers and the model's help, inside the editor."""
+"""Language servers inside the editor."""
