@@ -8,7 +8,7 @@ from app.ui.terminal.emulator.encoding import Button, Held, mouse_report, named_
 from app.ui.terminal.emulator.links import link_at, locate, path_of
 from app.ui.terminal.emulator.palette import DARK, LIGHT
 from app.ui.terminal.emulator.style import DIRECT, Style
-from app.ui.terminal.emulator.text import Point, Selection
+from app.ui.terminal.emulator.text import Point, Selection, Span
 from tests.ui.terminal.emulated import Emulated
 
 
@@ -118,3 +118,10 @@ def test_only_the_themes_colours_give_way_to_be_read():
     assert LIGHT.colours_of(Style(ink=1, paper=1)) == (LIGHT.named[1],) * 2
     assert DARK.colours_of(Style(ink=DIRECT | 0x202020)) == (0x202020, DARK.paper)
     assert DARK.colours_of(Style(reverse=True)) == (DARK.paper, DARK.ink)
+
+
+@pytest.mark.parametrize(
+    ("output", "end", "text"), [("漢字 x", 5, "漢字 "), ("e\u0301e\u0301  ", 3, "e\u0301e\u0301")]
+)
+def test_only_the_blanks_that_end_a_line_are_left_out_of_a_selection(output, end, text):
+    assert Emulated(10, 2, output).text_in(Span(Point(0, 0), Point(0, end))) == text

@@ -105,6 +105,6 @@ def pieces_of(grid: Grid, span: Span) -> Iterator[str]:
         row = grid.row(number)
         columns = span.columns_in(number, len(row.cells))
         text = "".join(row.cells[columns.start : columns.stop])
-        if not row.wrapped and columns.stop >= len(row.text.rstrip(" ")):
+        if not row.wrapped and not "".join(row.cells[columns.stop :]).strip(" "):
             text = text.rstrip(" ")
         yield text if row.wrapped or number == span.end.row else text + "\n"
