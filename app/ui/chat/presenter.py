@@ -60,10 +60,6 @@ class ChatPresenter(QObject):
         composer.attach_requested.connect(lambda: jobs.start(self._choose_files))
         panel.answered.connect(approvals.answer)
 
-    @property
-    def is_running(self) -> bool:
-        return self.session is not None and self.session.busy
-
     async def follow(self) -> None:
         """Show events until cancelled."""
         async for event in self._events:

@@ -56,8 +56,8 @@ class SearchPart(Part):
 
     def _open(self, *, replacing: bool = False) -> None:
         view, panel = self._editor.area.current_view, self._panel
-        selected = view.textCursor().selectedText() if view and view.hasFocus() else ""
-        if selected and "\u2029" not in selected:
+        selected = view.selected_text() if view and view.hasFocus() else ""
+        if selected and "\n" not in selected:
             panel.pattern.setText(selected)
         self._window.search_dock.reveal()
         field = panel.replacement if replacing and panel.pattern.text() else panel.pattern
