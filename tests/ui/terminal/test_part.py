@@ -176,11 +176,13 @@ async def test_find_scrolls_to_a_line_and_selects_the_match(opened):
 async def test_another_folder_gets_a_shell_of_its_own(opened, project):
     (project / "other").mkdir()
     async with opened() as desk:
-        await open_terminal(desk)
+        old = await open_terminal(desk)
         (first,) = shells()
         desk.window.requests.open_folder.emit(project / "other")
         await until(lambda: not first.is_running())
-        view = await until(lambda: desk.window.findChild(TerminalPanel).current)
+        # The old tab outlasts its shell by a moment.
+        panel = desk.window.findChild(TerminalPanel)
+        view = await until(lambda: panel.current is not old and panel.current)
         await shows(view, "$")
         assert [shell.cwd() for shell in shells()] == [str(project / "other")]
 
