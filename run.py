@@ -34,6 +34,7 @@ STAMP = VENV / "maxwell-installed"
 ADVISED = VENV / "maxwell-advised"
 # -I keeps the current folder and PYTHONPATH off the import path: many projects have an `app` of their own.
 MODULE = [str(PYTHON), "-I", "-m"]
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 
 INSTALLERS = {
     "apt-get": [
@@ -140,7 +141,7 @@ def main(arguments: list[str]) -> NoReturn:
             prepare_system(arguments, testing)
     if testing:
         os.chdir(ROOT)
-    command = [*MODULE, "pytest", *arguments[1:]] if testing else [*MODULE, "app", *arguments]
+    command = [*MODULE, "pytest", *IN_PARALLEL, *arguments[1:]] if testing else [*MODULE, "app", *arguments]
     if sys.platform == "win32":
         # Ctrl+C reaches every process on the console, and it is Maxwell's to answer.
         signal.signal(signal.SIGINT, lambda *_: None)

@@ -42,7 +42,12 @@ def pytest_report_header(config):
     return f"conformance data: {config.getoption('--data') or 'none given, so those checks are deselected'}"
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    # Two engines at once would spend their time waiting for each other's cores.
+    for item in items:
+        if item.get_closest_marker("engine") or item.get_closest_marker("vulkan"):
+            item.add_marker(pytest.mark.xdist_group("engine"))
     if config.getoption("--data") is None:
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("data")])
         items[:] = [item for item in items if not item.get_closest_marker("data")]

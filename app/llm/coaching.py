@@ -142,7 +142,9 @@ def moves(messages: Sequence[Message]) -> Moves:
         if _QUESTION.match(request):
             idle = {step.result.name for step in turn if step.pointless}
             return Moves(
-                withheld=frozenset({*_CHANGES, *idle, *(() if history.searched else ("call_tool",))})
+                withheld=frozenset(
+                    {*_CHANGES, *idle, "search_tools", *(() if history.searched else ("call_tool",))}
+                )
             )
     command = next((step for step in reversed(turn) if step.result.name == "bash"), None)
     failing = command is not None and _check_failed(command.result)

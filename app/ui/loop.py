@@ -17,6 +17,7 @@ _LONGEST_MS = 2**31 - 1
 _BUSY_MS = 500
 # For a worker that runs long without waking the loop. On Windows, Python notices Ctrl+C only when it runs.
 _RESTING_MS = 1000 if sys.platform == "win32" else 15_000
+_LONGEST_WAIT = 600  # young collections
 
 
 class _Deadlines(QObject):
@@ -92,8 +93,13 @@ class _Collector(QObject):
 
     def _collect(self) -> None:
         counts, thresholds = gc.get_count(), gc.get_threshold()
-        if due := counts[0] > thresholds[0]:
-            gc.collect(max(age for age in range(3) if counts[age] > thresholds[age]))
+        due = counts[0] > thresholds[0]
+        # Looking at everything takes 40 ms with a long chat open, so that waits for a lull.
+        if counts[2] > (thresholds[2] if self._resting and not due else _LONGEST_WAIT):
+            gc.collect()
+        elif due:
+            # Both young generations: left to pile up, the second takes as long.
+            gc.collect(1)
         self._set_resting(not due)
 
     def _stir(self) -> None:

@@ -30,7 +30,11 @@ def editing(old, new):
 
 def test_a_question_may_simply_be_answered():
     first = moves(asking("What does `rm -rf x` do?"))
-    assert (first.command, first.may_answer, first.withheld) == (None, True, {"edit", "write", "call_tool"})
+    assert (first.command, first.may_answer, first.withheld) == (
+        None,
+        True,
+        {"edit", "write", "search_tools", "call_tool"},
+    )
 
 
 def test_a_command_that_is_said_to_fail_is_run_first():

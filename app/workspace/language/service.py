@@ -184,6 +184,9 @@ class Service:
             _log.info("%s", error)
             self._become(Status("failed", name, str(error)))
             self._watcher().trouble(str(error))
+        except Exception as error:
+            _log.exception("A language server's supervisor failed")
+            self._become(Status("failed", name, f"Maxwell met a bug of its own ({error!r})."))
 
     async def _run(self, launch: Launch) -> str:
         """Until the server ends, and says how. Raises if it never got to work."""
