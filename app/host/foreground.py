@@ -1,6 +1,7 @@
 """Gives the keyboard to a window of ours. Systems refuse a program that merely asks, while it is in the background."""
 
 import sys
+import threading
 from contextlib import closing, suppress
 
 
@@ -13,7 +14,8 @@ def take_keyboard(window: int) -> None:
         user32 = ctypes.WinDLL("user32")
         user32.GetForegroundWindow.restype = wintypes.HWND
         theirs = user32.GetWindowThreadProcessId(wintypes.HWND(user32.GetForegroundWindow()), None)
-        ours = user32.GetWindowThreadProcessId(wintypes.HWND(window), None)
+        # The thread that asks has to share their input, and that is not the window's own.
+        ours = threading.get_native_id()
         user32.AttachThreadInput(ours, theirs, True)
         user32.SetForegroundWindow(wintypes.HWND(window))
         user32.AttachThreadInput(ours, theirs, False)

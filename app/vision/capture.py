@@ -4,6 +4,7 @@ import importlib
 import io
 import sys
 from functools import partial
+from typing import TYPE_CHECKING
 
 from app.host.macos_permissions import require_screen
 from app.host.threads import in_thread
@@ -12,6 +13,10 @@ from app.protocol.errors import MaxwellError
 from app.vision.geometry import Rect, View
 from app.vision.shot import Monitor, Shot
 
+if TYPE_CHECKING:
+    from mss import MSS
+
+_MOST_MONITORS = 32
 _PASTE_IT = "Take a screenshot with another program, and paste it into the message box."
 
 
@@ -47,14 +52,28 @@ def _grab() -> Shot:
     try:
         with mss.MSS() as screen:
             monitors = []
-            # The first is all of them together, and the only one where the server knows no monitors.
-            for place in screen.monitors[1:] or screen.monitors:
-                area = Rect(place["left"], place["top"], place["width"], place["height"])
-                grabbed = screen.grab(place)
+            for area in _monitor_areas(screen):
+                grabbed = screen.grab(area.box)
                 monitors.append(Monitor(View(area, *grabbed.size), grabbed.raw))
     except mss.ScreenShotError as error:
         raise MaxwellError(f"The screen cannot be captured: {str(error).rstrip('.')}.", _PASTE_IT) from error
     return Shot(tuple(monitors), list_windows())
+
+
+def _monitor_areas(screen: "MSS") -> list[Rect]:
+    if sys.platform == "darwin":
+        import Quartz
+
+        # mss swaps the sides of a monitor that stands upright, though these bounds allow for that already.
+        _, displays, _ = Quartz.CGGetActiveDisplayList(_MOST_MONITORS, None, None)
+        bounds = map(Quartz.CGDisplayBounds, displays)
+        return [
+            Rect(*map(round, (each.origin.x, each.origin.y, each.size.width, each.size.height)))
+            for each in bounds
+        ]
+    # The first is all of them together, and the only one where the server knows no monitors.
+    places = screen.monitors[1:] or screen.monitors
+    return [Rect(each["left"], each["top"], each["width"], each["height"]) for each in places]
 
 
 def _decode(file: bytes) -> Shot:

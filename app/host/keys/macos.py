@@ -26,6 +26,13 @@ class _Tap(keyboard.Listener):
 
     _EVENTS = Quartz.CGEventMaskBit(Quartz.kCGEventKeyDown)
 
+    port: Any = None
+    """None if macOS has refused the tap."""
+
+    def _create_event_tap(self) -> Any:
+        self.port = super()._create_event_tap()  # type: ignore[misc]
+        return self.port
+
     def _run(self) -> None:
         super(keyboard.Listener, self)._run()
 
@@ -39,7 +46,12 @@ def listening(hotkey: Hotkey, pressed: Callable[[], object]) -> Iterator[None]:
     require_keyboard()
     code = _code_of(hotkey)
 
-    def sift(_kind: int, event: Any) -> Any:
+    def sift(kind: int, event: Any) -> Any:
+        # macOS turns off a tap that was slow once, as on a machine that is loading a model.
+        if kind == Quartz.kCGEventTapDisabledByTimeout:
+            Quartz.CGEventTapEnable(tap.port, True)
+        if kind != Quartz.kCGEventKeyDown:
+            return event
         held = {name for name, flag in _FLAGS.items() if Quartz.CGEventGetFlags(event) & flag}
         key = Quartz.CGEventGetIntegerValueField(event, Quartz.kCGKeyboardEventKeycode)
         if key != code or held != hotkey.modifiers:
@@ -47,8 +59,15 @@ def listening(hotkey: Hotkey, pressed: Callable[[], object]) -> Iterator[None]:
         pressed()
         return None
 
-    with _Tap(darwin_intercept=sift):
-        yield
+    tap = _Tap(darwin_intercept=sift)
+    with tap:
+        if tap.port is None:
+            raise refusal(hotkey, "macOS has not yet applied its permissions", "Start Maxwell again.")
+        try:
+            yield
+        finally:
+            # pynput leaves it on, and every key would wait for a thread that has ended.
+            Quartz.CGEventTapEnable(tap.port, False)
 
 
 def _code_of(hotkey: Hotkey) -> int:

@@ -25,6 +25,7 @@ _KEYS: dict[Modifier, tuple[int, ...]] = {
     "Super": (0x5B, 0x5C),
 }
 _KEY_DOWN = (0x100, 0x104)
+_UNASSIGNED, _DOWN_THEN_UP = 0xE8, (0, 2)
 _user32 = ctypes.WinDLL("user32")
 
 
@@ -39,6 +40,9 @@ def listening(hotkey: Hotkey, pressed: Callable[[], object]) -> Iterator[None]:
 
     def sift(message: int, data: Any) -> bool:
         if data.vkCode == code and message in _KEY_DOWN and _is_held(hotkey):
+            # With no key between its press and its release, Super opens Start, and Alt a menu bar.
+            for flags in _DOWN_THEN_UP:
+                _user32.keybd_event(_UNASSIGNED, 0, flags, None)
             pressed()
             listener.suppress_event()  # type: ignore[attr-defined]
         # So that pynput does nothing more with any key.
