@@ -30,9 +30,13 @@ class Presence(QObject):
         self._waiting: list[Launch] = []
         self._only_asking = False
         self._misses = 0
+        self._state = QGuiApplication.applicationState()
         self._watch = QTimer(self, interval=LOOK_MS)
         self._watch.timeout.connect(self._look)
         window.shown.connect(self._on_shown)
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        application.applicationStateChanged.connect(self._on_state)
         # Queued, so that an overlay which closes and then shows the window has done both.
         window.requests.screen_closed.connect(self._end_visit, Qt.ConnectionType.QueuedConnection)
 
@@ -98,6 +102,12 @@ class Presence(QObject):
     def _on_shown(self) -> None:
         self._only_asking = False
         self._watch.stop()
+
+    def _on_state(self, state: Qt.ApplicationState) -> None:
+        """Qt repeats “active” only for a click on the Dock's icon. The overlay activates the program just once."""
+        before, self._state = self._state, state
+        if before == state == Qt.ApplicationState.ApplicationActive:
+            self.show()
 
     def _look(self) -> None:
         if self._in_tray is None:

@@ -168,6 +168,18 @@ async def test_unsaved_text_and_floating_panels_come_back_when_the_tray_goes(in_
 
 
 @raises_windows
+async def test_a_click_on_the_dock_shows_the_window_and_merely_becoming_active_does_not(in_tray, qapp):
+    state = Qt.ApplicationState
+    async with in_tray() as desk:
+        desk.window.close()
+        for each in (state.ApplicationInactive, state.ApplicationActive):
+            qapp.applicationStateChanged.emit(each)
+        assert not desk.window.isVisible()
+        qapp.applicationStateChanged.emit(state.ApplicationActive)
+        assert desk.window.isVisible()
+
+
+@raises_windows
 async def test_later_launches(in_tray, project, tmp_path):
     async with in_tray() as desk:
         folders = []
