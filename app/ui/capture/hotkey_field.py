@@ -1,6 +1,7 @@
 """A field that records a hotkey as the user presses it."""
 
 import sys
+from contextlib import suppress
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
@@ -24,6 +25,18 @@ _MODIFIER_KEYS = (
 _FOR_THE_DIALOG = (_KEY.Key_Escape, _KEY.Key_Return, _KEY.Key_Enter, _KEY.Key_Tab, _KEY.Key_Backtab)
 
 
+def _held(event: QKeyEvent) -> list[Modifier]:
+    return [name for flag, name in _MODIFIERS.items() if event.modifiers() & flag]
+
+
+def _hotkey_of(event: QKeyEvent) -> str:
+    hotkey = parse_hotkey("+".join((*_held(event), QKeySequence(event.key()).toString())))
+    # A Ctrl+V out of habit would take pasting from the whole desktop.
+    if event.modifiers() == _HELD.ControlModifier and _KEY.Key_A <= event.key() <= _KEY.Key_Z:
+        raise MaxwellError(f"Other programs need {hotkey}.", "Hold Alt or Shift as well.")
+    return str(hotkey)
+
+
 class HotkeyField(QLineEdit):
     """`text()` is the hotkey in the form of `desktop.hotkey`. Backspace empties it, which means no key."""
 
@@ -45,20 +58,22 @@ class HotkeyField(QLineEdit):
         self.changed.emit(hotkey)
 
     def event(self, event: QEvent) -> bool:
-        overriding = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride
-        if isinstance(event, QKeyEvent) and overriding and event.key() not in _FOR_THE_DIALOG:
-            event.accept()
+        """A key that cannot be a hotkey stays a shortcut of the dialog."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            with suppress(MaxwellError):
+                _hotkey_of(event)
+                event.accept()
             return True
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        held = [name for flag, name in _MODIFIERS.items() if event.modifiers() & flag]
+        held = _held(event)
         if event.key() in _MODIFIER_KEYS or (event.key() in _FOR_THE_DIALOG and not held):
             event.ignore()
         elif event.key() in (_KEY.Key_Backspace, _KEY.Key_Delete) and not held:
             self.record("")
         else:
             try:
-                self.record(str(parse_hotkey("+".join((*held, QKeySequence(event.key()).toString())))))
+                self.record(_hotkey_of(event))
             except MaxwellError as error:
                 self.refused.emit(str(error))

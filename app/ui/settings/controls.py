@@ -7,6 +7,8 @@ from PySide6.QtGui import QFocusEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, QStyledItemDelegate
 
 from app.host.setting_fields import SettingField
+from app.protocol.errors import MaxwellError
+from app.ui.capture.hotkey_field import HotkeyField
 from app.ui.theme import Theme
 
 Finished = Callable[[], None]
@@ -79,6 +81,30 @@ class _Text(QLineEdit):
         return self._field.read(self.text())
 
 
+class _Hotkey(HotkeyField):
+    edited = False
+
+    def __init__(self, finished: Finished) -> None:
+        super().__init__()
+        self._finished, self._refusal = finished, ""
+        self.setFixedWidth(_WIDE)
+        self.changed.connect(lambda _: self._finish(""))
+        self.refused.connect(self._finish)
+
+    def present(self, value: object) -> None:
+        self._refusal = ""
+        self.setText(str(value))
+
+    def entered(self) -> object:
+        if self._refusal:
+            raise MaxwellError(self._refusal)
+        return self.text()
+
+    def _finish(self, refusal: str) -> None:
+        self._refusal = refusal
+        self._finished()
+
+
 class _Lines(QPlainTextEdit):
     def __init__(self, field: SettingField, theme: Theme, finished: Finished) -> None:
         super().__init__()
@@ -108,7 +134,7 @@ class _Lines(QPlainTextEdit):
             self._finished()
 
 
-Control = _Flag | _Choice | _Text | _Lines
+Control = _Flag | _Choice | _Text | _Hotkey | _Lines
 """Each can `present` a value, and give the one `entered` or raise. `edited` means typing not yet taken."""
 
 
@@ -118,6 +144,8 @@ def control_for(field: SettingField, theme: Theme, finished: Finished) -> Contro
             return _Flag(finished)
         case "choice":
             return _Choice(field, finished)
+        case "text" if field.key == "desktop.hotkey":
+            return _Hotkey(finished)
         case "number" | "text":
             return _Text(field, finished)
         case "lines" | "table":

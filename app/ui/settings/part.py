@@ -39,6 +39,7 @@ class SettingsPart(Part):
         as_text.setMenuRole(as_text.MenuRole.NoRole)
         commands.add("&File", 80, "&Unload the Model", lambda: stage.jobs.start(stage.maxwell.unload_model))
         window.requests.open_settings.connect(self._open)
+        window.went_away.connect(self._close)
         window.engine.clicked.connect(self._open_models)
 
         self._downloading = button("", "link")
@@ -54,6 +55,9 @@ class SettingsPart(Part):
         self._workspace = session.workspace
 
     async def leave(self) -> None:
+        self._close()
+
+    def _close(self) -> None:
         if self._dialog:
             self._dialog.close()
 
@@ -113,8 +117,7 @@ class SettingsPart(Part):
             self._dialog = None
 
     def _start_editing(self) -> None:
-        if self._dialog:
-            self._dialog.close()
+        self._close()
         self._stage.jobs.start(self._edit)
 
     async def _edit(self) -> None:

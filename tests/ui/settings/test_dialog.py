@@ -7,6 +7,7 @@ from app.host.permissions import Permissions
 from app.host.setting_fields import setting_fields
 from app.host.settings import SettingsFile, setting_names
 from app.host.trust import Trust
+from app.ui.capture.hotkey_field import HotkeyField
 from app.ui.theme import DARK
 from tests.support.scripted import call
 from tests.ui.desk import buttons, text_in, until, visible
@@ -41,6 +42,8 @@ async def test_every_key_has_a_control_that_saves_it_shows_it_and_resets_it(
                     QTest.keyClick(control, Qt.Key.Key_Space)
                 elif isinstance(control, QComboBox):
                     QTest.keyClick(control, Qt.Key.Key_Down)
+                elif isinstance(control, HotkeyField):
+                    QTest.keyClick(control, Qt.Key.Key_F9)
                 else:
                     text = "2048" if field.key.endswith("context_size") else something_else(field, server.url)
                     dialog.enter(field.key, text)
@@ -160,3 +163,26 @@ async def test_it_opens_once_and_hands_the_file_to_the_editor(opened, folders):
         assert places[0].path == folders.settings
         assert folders.settings.exists()
         assert not visible(desk.window, QDialog)
+
+
+async def test_the_hotkey_is_pressed_and_can_be_turned_off(opened, folders):
+    key, held = Qt.Key, Qt.KeyboardModifier
+    async with opened() as desk, settings_of(desk) as dialog:
+        control = dialog.reach("desktop.hotkey")
+        QTest.keyClick(control, key.Key_V, held.ControlModifier)
+        assert "Other programs need Ctrl+V" in text_in(dialog.widget)
+        QTest.keyClick(control, key.Key_V, held.ControlModifier | held.AltModifier)
+        await until(lambda: saved(folders).desktop.hotkey == "Ctrl+Alt+V")
+        assert "Other programs" not in text_in(dialog.widget)
+        QTest.keyClick(control, key.Key_Backspace)
+        await until(lambda: saved(folders).desktop.hotkey == "")
+
+
+async def test_it_goes_with_the_window_and_keeps_what_was_typed(opened, folders):
+    async with opened() as desk:
+        async with settings_of(desk) as dialog:
+            dialog.enter("web.timeout", "9", Qt.Key.Key_1)
+            desk.window.put_away()
+            assert not dialog.widget.isVisible()
+            desk.window.show()
+        await until(lambda: saved(folders).web.timeout == 91)
