@@ -8,7 +8,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from PySide6.QtCore import QEvent, Signal
 from PySide6.QtWidgets import QApplication
@@ -114,11 +114,16 @@ async def _load_and_serve(window: MainWindow, folders: Folders, presence: Presen
 
     # What is loaded by now stays for good. Left out of each collection, it cannot make one stall the window.
     gc.freeze()
+    wizard = cache(WizardPart)
     await serve(
         window,
         folders,
         presence.first_folder(),
-        (partial(TrayPart, presence=presence), CapturePart, WizardPart),
+        (
+            partial(TrayPart, presence=presence),
+            lambda stage: CapturePart(stage, wizard(stage).set_up),
+            wizard,
+        ),
     )
 
 

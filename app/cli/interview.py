@@ -8,6 +8,7 @@ from functools import partial
 from app.cli.asking import Asker, GoBack, say
 from app.cli.screen import StreamScreen
 from app.core.application import Maxwell
+from app.core.keys import SMART_VARIABLE
 from app.core.models import listed_name, own_file
 from app.core.profile.notes import profile_problems
 from app.core.setup.answers import Answers
@@ -76,7 +77,7 @@ class Interview:
         if not (self._brain.download or brain_of(self._maxwell.settings)):
             offers = await self._own_offers()
             if offer := offers.default:
-                say(f"This machine: {offers.machine}\nThe recommended model is {_described(offer)}")
+                say(f"This machine: {offers.machine}\nModel: {_described(offer)}")
                 if await self._ask.agrees(
                     f"{offers.engine} Get it now? You can choose another later.".strip(), True
                 ):
@@ -141,6 +142,8 @@ class Interview:
         except WhichModel as question:
             say(str(question))
             caveat = await self._brain.use_server(address, await self._ask.line("Model: "), key)
+        if await self._maxwell.keys.whereabouts(address) == "memory":
+            caveat += f" After set-up, give it in {SMART_VARIABLE}."
         say(f"It works: {brain_of(self._maxwell.settings)} replied. {caveat}".strip())
 
     async def _await_brain(self) -> None:

@@ -76,6 +76,10 @@ class BrainPage(PageView):
     async def keep(self) -> None:
         if self._work:
             self._work.cancel()
+        if self._server.isChecked() and self._form.works:
+            # Not only on Next: the key would be lost with the page.
+            self.noted.emit(await self.sitting.brain.use_tried_server(*self._form.entered))
+            return
         address = self._form.address.text().strip() if self._server.isChecked() else ""
         # Either sign may bring a secret with it.
         if not set(address) & set("@?"):
@@ -86,9 +90,9 @@ class BrainPage(PageView):
     async def agree(self) -> None:
         brain, form = self.sitting.brain, self._form
         offer = next((offer for card, offer in self._cards if card.isChecked()), None)
-        if self._server.isChecked():
+        if self._server.isChecked() and not form.works:
             try:
-                caveat = await brain.use_server(form.address.text(), form.model.text(), form.key.text())
+                caveat = await brain.use_server(*form.entered)
             except MaxwellError as error:
                 form.offer_models(error)
                 raise

@@ -201,7 +201,7 @@ class Wizard(QDialog):
             discard(self._view)
         view = self._view = _VIEWS.get(page, partial(QuestionPage, page))(self._sitting)
         view.wanted.connect(lambda wanted: self._go(wanted, "keep"))
-        view.noted.connect(self._note.add)
+        view.noted.connect(lambda note: (self._note if self.isVisible() else self._notices).add(note))
         self._slot.addWidget(view)
         view.show()
         self._steps.setCurrentRow(PAGES.index(page))

@@ -6,6 +6,8 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
+
 from app.core.profile.notes import profile_problems
 from app.core.session import Session
 from app.core.setup.bookmark import Bookmark
@@ -29,6 +31,7 @@ class WizardPart(Part):
         self._bookmark = Bookmark(stage.maxwell.folders.home)
         self._brain = Brain(stage.maxwell, self._bookmark)
         self._wizard: Wizard | None = None
+        self._showing: asyncio.Task[None] | None = None
         self._in_a_folder = False
         self._fetched = ""
 
@@ -54,11 +57,29 @@ class WizardPart(Part):
             await self._brain.fetch(self._bookmark.at.fetching)
         for problem in await in_thread(partial(profile_problems, self._maxwell.folders.home)):
             self._stage.window.chat.notices.add(problem)
-        if self._held and not self._bookmark.at.finished and self._stage.window.isVisible():
-            await self._show()
+        window = self._stage.window
+        if not window.isVisible():
+            window.shown.connect(
+                lambda: self._stage.jobs.start(self._greet), Qt.ConnectionType.SingleShotConnection
+            )
+        else:
+            await self._greet()
 
     async def enter(self, session: Session) -> None:
         self._in_a_folder = True
+
+    async def set_up(self) -> None:
+        """Open the wizard, and the window if it is hidden. Returns when the wizard is closed."""
+        if not self._stage.window.isVisible() or self._stage.window.isMinimized():
+            self._stage.window.bring_up()
+        self._open()
+        if self._showing:
+            await asyncio.wait([self._showing])
+
+    async def _greet(self) -> None:
+        """The user sees the window for the first time in this run."""
+        if self._held and not self._bookmark.at.finished:
+            await self.set_up()
 
     async def _keep_brain(self) -> None:
         """A download goes on after the wizard is closed, and until the program ends."""
@@ -91,15 +112,15 @@ class WizardPart(Part):
         self._reminder.setVisible(self._wizard is None and (self._held or bool(self._bookmark.at.page)))
 
     def _open(self) -> None:
-        self._stage.jobs.start(self._show)
+        if self._wizard:
+            self._wizard.activateWindow()
+        elif self._showing is None or self._showing.done():
+            self._showing = self._stage.jobs.start(self._show)
 
     async def _show(self) -> None:
         await in_thread(partial(import_module, "app.wizard.dialog"))
         from app.wizard.dialog import Wizard
 
-        if self._wizard:
-            self._wizard.activateWindow()
-            return
         window = self._stage.window
         self._wizard = Wizard(self._stage, self._bookmark, self._brain, self._surroundings)
         self._remind()

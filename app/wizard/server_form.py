@@ -26,6 +26,8 @@ class ServerForm(QWidget):
         self.model.setCompleter(completer)
         self.test = button("Test")
         self._verdict = Paragraph()
+        self.works = False
+        """Whether what is in the fields has passed the test."""
 
         form = QFormLayout(self)
         form.setContentsMargins(40, 0, 0, 4)
@@ -36,7 +38,7 @@ class ServerForm(QWidget):
         ):
             field.setAccessibleName(label)
             field.setPlaceholderText(hint)
-            field.textEdited.connect(lambda _: self._verdict.say(""))
+            field.textChanged.connect(self._doubt)
             form.addRow(label, field)
         testing = row(spacing=12)
         testing.addWidget(self.test, alignment=Qt.AlignmentFlag.AlignTop)
@@ -44,24 +46,34 @@ class ServerForm(QWidget):
         testing.addStretch()
         form.addRow("", testing)
 
+    @property
+    def entered(self) -> tuple[str, str, str]:
+        """The address, the model and the key."""
+        return self.address.text(), self.model.text(), self.key.text()
+
     async def run_test(self) -> None:
+        self.works, entered = False, self.entered
         self._tell("Asking it to say hello…", "small")
         try:
-            address, model = await try_server(
-                self.address.text(), self.model.text(), self.key.text(), self._keys
-            )
+            address, model = await try_server(*entered, self._keys)
         except MaxwellError as error:
             self.offer_models(error)
             self._tell(str(error), "removed")
         else:
-            self.address.setText(address)
-            self.model.setText(model)
-            self._tell(f"It works: {model} replied.", "added")
+            if entered == self.entered:
+                self.address.setText(address)
+                self.model.setText(model)
+                self.works = True
+                self._tell(f"It works: {model} replied.", "added")
 
     def offer_models(self, error: MaxwellError) -> None:
         if isinstance(error, WhichModel):
             self._offered.setStringList(error.offered)
             self.model.setFocus()
+
+    def _doubt(self) -> None:
+        self.works = False
+        self._verdict.say("")
 
     def _tell(self, verdict: str, look: str) -> None:
         styled(self._verdict, look).say(verdict)

@@ -96,7 +96,7 @@ def test_c26_words_at_an_approval_are_feedback(typed):
 def test_setup_lists_the_models_and_takes_a_choice(small_model, project, folders, monkeypatch):
     monkeypatch.setenv("MAXWELL_LOOK_IN", "")
     with terminal("setup", cwd=project) as screen:
-        screen.expect("The recommended model is")
+        screen.expect(", recommended: ")
         screen.answer("Get it now?", "n")
         screen.answer("Answer the questions?", "n")
         screen.answer("Which model?", "no-such-model")

@@ -54,8 +54,11 @@ class Brain:
 
     async def use_server(self, address: str, model: str, key: str) -> str:
         """Nothing is saved unless the server replies. Returns anything that the user should know about the key."""
+        return await self.use_tried_server(*await try_server(address, model, key, self._maxwell.keys), key)
+
+    async def use_tried_server(self, address: str, model: str, key: str) -> str:
+        """As `use_server`, for what `try_server` has returned."""
         maxwell, caveat = self._maxwell, ""
-        address, model = await try_server(address, model, key, maxwell.keys)
         await self.drop()
         if key.strip():
             caveat = await maxwell.save_key(address, key)

@@ -54,9 +54,7 @@ _FREEDOMS = (
     Option(
         "auto", "The safe things", "Edits in the folder, which you can undo, and harmless sandboxed commands."
     ),
-    Option(
-        "all", "Everything", "He asks only to leave the sandbox. For folders that you can afford to lose."
-    ),
+    Option("all", "Everything", "Also deletes, pushes and changes files outside the folder without asking."),
 )
 
 WELCOME = Page(

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
 
 from app.core.screen import ScreenQuestion
+from app.core.setup.brain import brain_of
 from app.host.threads import cancel_and_wait
 from app.protocol import events as e
 from app.protocol.bus import Subscription
@@ -25,10 +26,13 @@ _FLUSH_MS = 40
 
 
 class Answer(QObject):
-    def __init__(self, stage: Stage, question: ScreenQuestion, handover: Handover) -> None:
+    def __init__(
+        self, stage: Stage, question: ScreenQuestion, handover: Handover, set_up: Action | None
+    ) -> None:
         self.panel = panel = AnswerPanel(stage.window.theme)
         super().__init__(panel)
         self._stage, self._question, self._handover = stage, question, handover
+        self._set_up = set_up
         self._conversation = question.session.conversation
         self._timeline = Timeline()
         self._events = Subscription()
@@ -50,6 +54,7 @@ class Answer(QObject):
         panel.answered.connect(stage.maxwell.approvals.answer)
         panel.proceed.clicked.connect(lambda: self._start(partial(self._hand_over, fix=False)))
         panel.fix.clicked.connect(lambda: self._start(partial(self._hand_over, fix=True)))
+        panel.set_up.clicked.connect(lambda: self._start(self._get_a_model))
         panel.transcript.wished.connect(self._grant)
 
     @property
@@ -60,7 +65,6 @@ class Answer(QObject):
         """Ask this, and go on until the panel is closed."""
         try:
             with self._stage.maxwell.events.subscribe() as self._events:
-                self._timeline.apply(self._stage.maxwell.status)
                 self._start(self._follow)
                 self._send(text)
                 await bring_forward(self.panel)
@@ -116,9 +120,21 @@ class Answer(QObject):
             items = [*(item for item in items if not isinstance(item, ActivityItem)), self._reading]
         self.panel.transcript.set_items(items)
         self.panel.ask(next(iter(self._approvals.values()), None))
+        needs_model = self._turn is None and not brain_of(self._stage.maxwell.settings)
+        self.panel.set_up.setVisible(needs_model and self._set_up is not None)
         self.panel.set_state(
             running=self._turn is not None, stored=self._stored > 0, place=str(places[0]) if places else ""
         )
+
+    async def _get_a_model(self) -> None:
+        """The panel would cover the wizard. The picture and the question wait."""
+        assert self._set_up
+        self.panel.box.setFocus()
+        self.panel.hide()
+        await self._set_up()
+        await bring_forward(self.panel)
+        if brain_of(self._stage.maxwell.settings):
+            self._send_typed()
 
     def _send_typed(self) -> None:
         """While an answer is coming, what has been typed waits in the box."""
@@ -129,6 +145,10 @@ class Answer(QObject):
 
     def _send(self, text: str) -> None:
         if self._turn is None:
+            if not self._stored:
+                # All that there can be so far is why an earlier try failed.
+                self._timeline = Timeline()
+                self._timeline.apply(self._stage.maxwell.status)
             self.panel.banner.clear()
             self.panel.transcript.follow()
             self._turn = self._start(partial(self._ask, text))

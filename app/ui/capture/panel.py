@@ -65,6 +65,7 @@ class AnswerPanel(Floating):
         self._place = Line(elide=Qt.TextElideMode.ElideMiddle)
         self.fix = _keyed("Fix it", "primary", "Ctrl+Shift+Return", "Max works on it in the main window")
         self.proceed = _keyed("Continue in Maxwell", "link", "Ctrl+Return", "Go on in the main window")
+        self.set_up = button("Set Up Max", "primary")
         self._hint = Hint()
         self._offer = styled(QFrame(), "card")
         offer = row(self._offer, (10, 6, 6, 6))
@@ -76,13 +77,14 @@ class AnswerPanel(Floating):
         last.addWidget(self._hint, 1)
         last.addWidget(self.proceed)
         self._foot = column(margins=(14, 4, 14, 8), spacing=7)
-        for widget in (self.banner, self._offer, self.box):
+        for widget in (self.banner, self._offer, self.set_up, self.box):
             self._foot.addWidget(widget)
         self._foot.addLayout(last)
         layout = column(self, spacing=0)
         layout.addWidget(self.transcript, 1)
         layout.addLayout(self._foot)
         self._offer.hide()
+        self.set_up.hide()
         self.setMinimumSize(340, 300)
 
         self.transcript.left.connect(self.box.setFocus)

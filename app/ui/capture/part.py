@@ -41,10 +41,12 @@ class CapturePart(Part):
     def __init__(
         self,
         stage: Stage,
+        set_up: Action | None = None,
         capture: Callable[[], Awaitable[Shot]] = capture_screen,
         watch: Watch = watch_desktop,
     ) -> None:
-        self._stage, self._capture = stage, capture
+        """`set_up` lets the user choose a model, and returns when they are done."""
+        self._stage, self._set_up, self._capture = stage, set_up, capture
         self._handover = Handover(stage)
         self._choosing: asyncio.Task[None] | None = None
         self._tracked: set[asyncio.Task[None]] = set()
@@ -121,7 +123,7 @@ class CapturePart(Part):
     async def _show_answer(self, asked: Asked) -> None:
         from app.ui.capture.answer import Answer
 
-        self._answer = answer = Answer(self._stage, asked.question, self._handover)
+        self._answer = answer = Answer(self._stage, asked.question, self._handover, self._set_up)
         answer.panel.settle(asked.room, asked.region)
         try:
             await answer.run(asked.text)

@@ -1,4 +1,6 @@
 import asyncio
+from contextlib import closing
+from functools import cache
 
 import pytest
 from PySide6.QtCore import Qt
@@ -11,12 +13,17 @@ from app.host.folders import Folders
 from app.host.settings import SettingsFile
 from app.runtime.discovery import Surroundings
 from app.runtime.models.library import ModelLibrary
+from app.ui.capture.panel import AnswerPanel
+from app.ui.capture.part import CapturePart
+from app.ui.stage import Part
 from app.wizard.page import PageView
 from app.wizard.part import WizardPart
 from tests.support.command_line import maxwell
 from tests.support.file_server import dead_address
 from tests.support.scripted import Fail
+from tests.support.session_bus import SessionBus
 from tests.support.surroundings import put, put_ollama_model, set_catalogue
+from tests.ui.capture.test_screen_question import Screen, active, answered
 from tests.ui.desk import buttons, text_in, until, visible
 
 MENU = "File: Set Up Max…"
@@ -104,6 +111,9 @@ async def test_the_keyboard_alone_answers_everything_and_the_chat_follows_it(
         await at(desk, "Habits")
         desk.press(KEY.Key_K)
         await desk.sees("cannot be a hotkey")
+        desk.press(KEY.Key_Left, HELD.AltModifier)
+        await at(desk, "Brain")
+        await jump(desk, "Habits")
         desk.press(KEY.Key_K, HELD.ControlModifier | HELD.AltModifier)
         for key in (KEY.Key_Tab, KEY.Key_Space, KEY.Key_Tab, KEY.Key_Up, KEY.Key_Return):
             desk.press(key)
@@ -329,3 +339,71 @@ async def test_changing_the_engine_before_a_model_is_chosen_downloads_nothing(la
         desk.editor.setFocus()
         await desk.turn("hello", "Max has no model yet")
     assert not shop.requests
+
+
+async def test_a_tested_server_is_kept_without_next_and_its_key_is_in_the_keyring_only(
+    launched, shop, running, tmp_path, monkeypatch
+):
+    with closing(SessionBus()) as bus:
+        bus.start_keyring(tmp_path / "keyring-home")
+        monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", bus.address)
+        async with launched() as desk:
+            await jump(desk, "Brain")
+            await desk.click("Another server")
+            field(desk, "Address").setText(running.url)
+            field(desk, "Key").setText("sk-secret")
+            await desk.click("Test")
+            await desk.sees("It works")
+            await jump(desk, "Habits")
+            await close(desk)
+        assert bus.secrets() == ["sk-secret"]
+        async with launched() as desk:
+            await desk.turn("hi", "Hello from the server.")
+        assert running.headers[-1]["Authorization"] == "Bearer sk-secret"
+        assert not [
+            path for path in tmp_path.rglob("*") if path.is_file() and b"sk-secret" in path.read_bytes()
+        ]
+
+
+def hide_at_start(stage):
+    stage.window.hide()
+    return WizardPart(stage, Surroundings())
+
+
+async def test_started_hidden_it_opens_when_the_window_first_shows(launched, shop):
+    prepared = asyncio.Event()
+
+    class Last(Part):
+        async def prepare(self):
+            prepared.set()
+
+    async with launched(more=[hide_at_start, lambda _: Last()]) as desk:
+        await prepared.wait()
+        assert not desk.window.findChildren(QDialog)
+        desk.window.show()
+        await at(desk, "Welcome")
+        await close(desk)
+
+
+@pytest.mark.qt_log_ignore("This plugin does not support (raise|propagateSizeHints)")
+async def test_a_screen_question_with_no_model_leads_to_the_wizard_and_is_then_answered(
+    launched, shop, running
+):
+    wizard = cache(hide_at_start)
+    parts = [wizard, lambda stage: CapturePart(stage, wizard(stage).set_up, Screen().capture)]
+    async with launched(more=parts) as desk:
+        desk.window.requests.ask_screen.emit("why?")
+        panel = await answered(desk, "Max has no model yet")
+        await desk.click("Set Up Max", panel)
+        await jump(desk, "Brain")
+        assert not panel.isVisible()
+        await desk.click("Another server")
+        field(desk, "Address").setText(running.url)
+        await desk.click("Next")
+        await at(desk, "Habits")
+        (await desk.dialog()).close()
+        await active(AnswerPanel)
+        await until(lambda: "Hello from the server." in text_in(panel))
+        assert "why?" in text_in(panel)
+        assert "no model yet" not in text_in(panel)
+        assert not buttons(panel, "Set Up Max")
