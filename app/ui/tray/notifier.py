@@ -36,8 +36,10 @@ class Notifier:
 
     async def run(self) -> None:
         """Until cancelled."""
+        task = asyncio.current_task()
         try:
-            while True:
+            # jeepney may swallow a cancellation, or turn it into another error.
+            while task and not task.cancelling():
                 await self._changed.wait()
                 self._changed.clear()
                 if self._wanted:

@@ -1,7 +1,7 @@
 """Off screen, where Qt is only told that there is a tray. tests/test_tray_program.py has a real one."""
 
 import asyncio
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from threading import Event
 
 import pytest
@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QSystemTrayIcon, QWidget
 from app.host.instance import Launch
 from app.protocol.events import RunFinished
 from app.ui.tray import presence
-from app.ui.tray.activity import Activity
+from app.ui.tray.activity import Activity, News
 from app.ui.tray.icon import TrayIcon
+from app.ui.tray.notifier import Notifier
 from app.ui.tray.part import TrayPart
 from app.ui.tray.presence import Presence
 from tests.support.scripted import Fail, Say, call
@@ -219,3 +220,23 @@ def test_news_is_one_short_line_and_only_of_whole_runs():
     assert (news.title, news.text[:4], len(news.text)) == ("Max could not finish", "a bc", 200)
     assert follow(RunFinished(status="stopped", text="")) is None
     assert follow(RunFinished(status="done", text="", parent_run="another")) is None
+
+
+async def test_quitting_does_not_hang_on_a_notification_that_swallows_the_cancellation(show, monkeypatch):
+    showing = asyncio.Event()
+
+    async def swallow(*_, **__):
+        showing.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        return True
+
+    monkeypatch.setattr("app.host.notification_service.NotificationService.show", swallow)
+    window = show(QWidget())
+    window.hide()
+    notifier = Notifier(window, TrayIcon(window), print)
+    running = asyncio.create_task(notifier.run())
+    notifier.tell(News("Title", "Text"))
+    await showing.wait()
+    running.cancel()
+    await until(running.done)
