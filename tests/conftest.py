@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import signal
@@ -42,11 +43,29 @@ def pytest_report_header(config):
     return f"conformance data: {config.getoption('--data') or 'none given, so those checks are deselected'}"
 
 
+def runs_an_engine(item):
+    return bool(item.get_closest_marker("engine") or item.get_closest_marker("vulkan"))
+
+
+@pytest.fixture(autouse=True)
+def cores(request, tmp_path_factory, worker_id):
+    """An engine has the machine to itself: its threads wait for each other, so one busy core slows them all."""
+    if worker_id == "master":
+        yield
+        return
+    shared = tmp_path_factory.getbasetemp().parent
+    with (shared / "queue.lock").open("w") as queue, (shared / "cores.lock").open("w") as held:
+        fcntl.flock(queue, fcntl.LOCK_EX)
+        fcntl.flock(held, fcntl.LOCK_EX if runs_an_engine(request.node) else fcntl.LOCK_SH)
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        yield
+        fcntl.flock(held, fcntl.LOCK_UN)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    # Two engines at once would spend their time waiting for each other's cores.
     for item in items:
-        if item.get_closest_marker("engine") or item.get_closest_marker("vulkan"):
+        if runs_an_engine(item):
             item.add_marker(pytest.mark.xdist_group("engine"))
     if config.getoption("--data") is None:
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("data")])

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 RUN = Path(__file__).parent.parent / "run.py"
+PARALLEL = "--numprocesses=auto --maxprocesses=4 --dist=loadgroup"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals or shell scripts")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has system packages to install")
 
@@ -137,7 +138,7 @@ def test_changed_pins_install_again_and_the_test_extra_serves_both(checkout):
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "could not be installed" in failed.stderr and "Traceback" not in failed.stderr
     (checkout.root / "constraints.txt").write_text("rich==15.0.0\n")
-    assert checkout.run("test", "-k", "c24").stdout == f"{checkout.root} -k c24\n"
+    assert checkout.run("test", "-k", "c24").stdout == f"{checkout.root} {PARALLEL} -k c24\n"
     assert checkout.run("run").returncode == 7
     assert checkout.installs == before + 1
 

@@ -14,7 +14,8 @@ from app.core.models import fetch_model, rated_models
 from app.host.files import format_size
 from app.host.folders import Folders
 from app.host.hardware import detect_machine
-from app.host.settings import Settings, SettingsFile
+from app.host.settings import Settings
+from app.host.settings_file import SettingsFile
 from app.runtime.models.files import ModelFiles
 from app.runtime.models.library import ModelLibrary, ModelListing
 

@@ -13,7 +13,7 @@ from app.core.setup.brain import Brain
 from app.core.setup.greeting import greet
 from app.core.tiers import smart_endpoint
 from app.host.folders import Folders
-from app.host.settings import SettingsFile
+from app.host.settings_file import SettingsFile
 from app.host.threads import in_thread
 from app.runtime.discovery import Surroundings
 

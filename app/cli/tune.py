@@ -7,7 +7,7 @@ from app.cli.screen import StreamScreen
 from app.cli.watching import with_progress
 from app.core.tiers import MAIN_ENGINE, smart_endpoint
 from app.host.folders import Folders
-from app.host.settings import SettingsFile
+from app.host.settings_file import SettingsFile
 from app.protocol.errors import MaxwellError
 from app.runtime.launch import Launch, prepare
 from app.runtime.process import EngineFiles

@@ -25,7 +25,8 @@ from app.core.toolset import Toolset
 from app.host.folders import Folders
 from app.host.login_item import set_start_at_login
 from app.host.logs import logging_to
-from app.host.settings import Settings, SettingsFile
+from app.host.settings import Settings
+from app.host.settings_file import SettingsFile
 from app.host.threads import in_thread
 from app.protocol.bus import EventBus
 from app.protocol.errors import MaxwellError

@@ -16,7 +16,8 @@ from app.host.hardware import Machine, detect_machine
 from app.host.permissions import Permissions
 from app.host.processes import capture
 from app.host.sandbox.probe import Probe
-from app.host.settings import Settings, SettingsFile
+from app.host.settings import Settings
+from app.host.settings_file import SettingsFile
 from app.host.shell import Shell, describe_shell, shell_prefix
 from app.host.system_keyring import KeyringError
 from app.host.trust import Trust

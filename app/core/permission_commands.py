@@ -11,7 +11,7 @@ from app.core.commands import Command
 from app.core.session import Session
 from app.host.permissions import Rule
 from app.host.sandbox.grants import Grant
-from app.host.settings import SettingsFile
+from app.host.settings_file import SettingsFile
 from app.host.threads import in_thread
 from app.protocol.errors import MaxwellError
 from app.workspace.workspace import Workspace, is_secret

@@ -8,7 +8,8 @@ from pathlib import Path
 from app.core.keys import FAST_VARIABLE, SMART_VARIABLE, Keys
 from app.core.switchable import SwitchableModel, Tier
 from app.host.folders import Folders
-from app.host.settings import EndpointSettings, EngineSettings, Settings, SettingsFile
+from app.host.settings import EndpointSettings, EngineSettings, Settings
+from app.host.settings_file import SettingsFile
 from app.llm.pause import Pause
 from app.protocol.bus import EventBus
 from app.runtime.cache.snapshots import SnapshotFolder

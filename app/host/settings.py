@@ -1,27 +1,13 @@
-"""settings.toml: what it may hold, and how it is read and changed. docs/settings.md describes each key."""
+"""What settings.toml may hold. docs/settings.md describes each key."""
 
-import codecs
-import difflib
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import tomlkit
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
-from tomlkit.exceptions import TOMLKitError
-
-from app.host.files import explain, write_atomically
-from app.host.toml_edits import with_value
-from app.protocol.errors import MaxwellError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 ApprovalMode = Literal["ask", "auto", "all"]
 KvType = Literal["f16", "q8_0", "q4_0"]
-
-_SIZE_LIMIT = 1024 * 1024
-_PER_WORKSPACE = ("approve", "context", "sandbox", "language")
-_REMEDY = "Correct the file, or delete it to return to the defaults."
 
 
 @dataclass(frozen=True)
@@ -214,7 +200,8 @@ class Settings(_Section):
         About(
             "Approvals",
             "“ask” asks before each edit and command. “auto” lets edits in the folder and harmless "
-            "sandboxed commands run. “all” never asks.",
+            "sandboxed commands run. “all” asks only for a path that the sandbox stopped, "
+            "and about the screen and images.",
         ),
     ] = "auto"
     model: Annotated[
@@ -267,108 +254,3 @@ class Settings(_Section):
     editor: Annotated[EditorSettings, About("Editor")] = EditorSettings()
     language: Annotated[LanguageSettings, About("Language servers", page="Editor")] = LanguageSettings()
     terminal: Annotated[TerminalSettings, About("Terminal")] = TerminalSettings()
-
-
-class SettingsFile:
-    """A broken file is reported and left as it is. Changes keep the user's comments and order."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def load(self) -> Settings:
-        return self._validate(self._read())
-
-    def change(self, **values: object) -> Settings:
-        """Set these dotted keys in the file as it is now, and return the result. None removes a key."""
-        before = self._read()
-        self._validate(before)
-        text = self._decode(before)
-        for key, value in values.items():
-            text = with_value(text, key, value)
-        mark = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
-        after = mark + text.encode(errors="replace")
-        settings = self._validate(after)
-        if after != before:
-            self._write(after)
-        return settings
-
-    def create(self) -> None:
-        """Make sure that there is a file to open."""
-        if not self.path.exists():
-            self._write(b"# Maxwell's settings. Saving this file applies them.\n")
-
-    def laid_over(self, base: Settings, data: bytes) -> Settings:
-        """`base`, changed by the keys in `data`, which a workspace's own file holds."""
-        own = self._validate(data).model_dump(exclude_unset=True)
-        merged = base.model_dump()
-        for key, value in own.items():
-            if key not in _PER_WORKSPACE:
-                raise MaxwellError(
-                    f"In {self.path}, {key} cannot be set for one workspace.",
-                    f"Only these can: {', '.join(_PER_WORKSPACE)}.",
-                )
-            merged[key] = merged[key] | value if isinstance(value, dict) else value
-        return Settings.model_validate(merged)
-
-    def keys_in(self, data: bytes) -> list[str]:
-        """The dotted keys that `data` sets."""
-        return _dotted(self._validate(data).model_dump(exclude_unset=True))
-
-    def _read(self) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                return file.read(_SIZE_LIMIT + 1)
-        except FileNotFoundError:
-            return b""
-        except OSError as error:
-            raise explain(error, self.path) from error
-
-    def _write(self, data: bytes) -> None:
-        try:
-            write_atomically(self.path, data)
-        except OSError as error:
-            raise explain(error, self.path) from error
-
-    def _decode(self, data: bytes) -> str:
-        if len(data) > _SIZE_LIMIT:
-            raise MaxwellError(f"{self.path} is over 1 MiB, too large for a settings file.", _REMEDY)
-        try:
-            return data.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise MaxwellError(f"{self.path} is not UTF-8 text.", "Save it as UTF-8.") from error
-
-    def _validate(self, data: bytes) -> Settings:
-        try:
-            return Settings.model_validate(tomlkit.parse(self._decode(data)).unwrap())
-        except TOMLKitError as error:
-            raise MaxwellError(f"{self.path} is not valid TOML: {error}.", _REMEDY) from error
-        except ValidationError as error:
-            first = error.errors()[0]
-            key = ".".join(part for part in first["loc"] if isinstance(part, str))
-            if first["type"] != "extra_forbidden":
-                problem = f"{key} = {first['input']!r} is not allowed. {complaint(error)}"
-            else:
-                close = difflib.get_close_matches(key, setting_names(), n=1)
-                problem = f"there is no setting {key}." + (f" Did you mean {close[0]}?" if close else "")
-            raise MaxwellError(f"In {self.path}, {problem}", _REMEDY) from error
-
-
-def complaint(error: ValidationError) -> str:
-    """The first thing that is wrong, as a sentence."""
-    message = error.errors()[0]["msg"].removeprefix("Value error, ").partition(", unable to parse")[0]
-    return (
-        re.sub(r"^Input ", "It ", message).replace("valid integer", "whole number").replace("tuple", "list")
-        + "."
-    )
-
-
-def setting_names() -> list[str]:
-    """Every key, dotted."""
-    return _dotted(Settings().model_dump())
-
-
-def _dotted(values: Mapping[str, Any]) -> list[str]:
-    names = []
-    for name, value in values.items():
-        names += [f"{name}.{key}" for key in value] if isinstance(value, dict) else [name]
-    return names

@@ -11,7 +11,8 @@ from typing import Literal
 
 from app.host.files import explain
 from app.host.permissions import Permissions
-from app.host.settings import Settings, SettingsFile
+from app.host.settings import Settings
+from app.host.settings_file import SettingsFile
 from app.protocol.errors import MaxwellError
 
 _SETTINGS = "settings.toml"

@@ -33,7 +33,8 @@ def _quoted(text: str) -> str:
 
 
 def grammar(tools: Sequence[ToolSpec], calls: Literal["auto", "none", "required"], moves: Moves) -> str:
-    answer = f"{_literal(ANSWER)} [^ \\n] .*"
+    # No bracket first: a small model copies the "(paused)" that stands for a missing reply in its history.
+    answer = f"{_literal(ANSWER)} [^ \\n(] .*"
     if calls == "none":
         return f"root ::= {answer}"
     if moves.command is not None and any(tool.name == "bash" for tool in tools):

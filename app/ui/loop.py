@@ -17,6 +17,8 @@ _LONGEST_MS = 2**31 - 1
 _BUSY_MS = 500
 # For a worker that runs long without waking the loop. On Windows, Python notices Ctrl+C only when it runs.
 _RESTING_MS = 1000 if sys.platform == "win32" else 15_000
+# A blinking cursor stays under this, and typing, which makes little garbage, does not.
+_WAKINGS_IN_A_LULL = _RESTING_MS // 150
 _LONGEST_WAIT = 600  # young collections
 
 
@@ -83,6 +85,7 @@ class _Collector(QObject):
         super().__init__()
         self._dispatcher = QAbstractEventDispatcher.instance()
         self._resting = False
+        self._wakings = 0
         self._timer = QTimer(self, interval=_BUSY_MS)
         self._timer.timeout.connect(self._collect)
         self._timer.start()
@@ -95,7 +98,9 @@ class _Collector(QObject):
         counts, thresholds = gc.get_count(), gc.get_threshold()
         due = counts[0] > thresholds[0]
         # Looking at everything takes 40 ms with a long chat open, so that waits for a lull.
-        if counts[2] > (thresholds[2] if self._resting and not due else _LONGEST_WAIT):
+        lull = self._resting and not due and self._wakings < _WAKINGS_IN_A_LULL
+        self._wakings = 0
+        if counts[2] > (thresholds[2] if lull else _LONGEST_WAIT):
             gc.collect()
         elif due:
             # Both young generations: left to pile up, the second takes as long.
@@ -103,6 +108,7 @@ class _Collector(QObject):
         self._set_resting(not due)
 
     def _stir(self) -> None:
+        self._wakings += 1
         if gc.get_count()[0] > gc.get_threshold()[0]:
             self._set_resting(False)
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from app.cli.questions import read_answer
-from app.host.settings import SettingsFile
+from app.host.settings_file import SettingsFile
 from app.protocol.events import ApprovalRequested, Choice
 from app.protocol.messages import Display
 from tests.support.command_line import MAXWELL
@@ -66,6 +66,8 @@ def test_chat_approves_steers_stops_and_quits(server, project):
         screen.expect("Thinking aloud")
         screen.type("one more thing\r")
         screen.expect("next step")
+        # While a line is printed, the terminal is not raw and would swallow Ctrl+C.
+        screen.expect(">")
         screen.type("\x03")
         screen.expect("Stopped.")
         screen.type("/quit\r")

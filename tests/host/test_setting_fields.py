@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.host.setting_fields import setting_fields
-from app.host.settings import Settings, setting_names
+from app.host.settings import Settings
+from app.host.settings_file import setting_names
 from app.protocol.errors import MaxwellError
 
 FIELDS = {field.key: field for field in setting_fields()}

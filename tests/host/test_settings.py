@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from app.host.settings import Settings, SettingsFile, setting_names
+from app.host.settings import Settings
+from app.host.settings_file import SettingsFile, setting_names
 from app.protocol.errors import MaxwellError
 
 

@@ -33,7 +33,9 @@ calls = st.sampled_from(sorted(_arguments)).flatmap(
 _users = st.builds(
     UserMessage,
     text=words,
-    attachments=st.lists(st.builds(Attachment, name=words, text=words), max_size=2).map(tuple),
+    attachments=st.lists(
+        st.builds(Attachment, kind=st.sampled_from(["file", "note"]), name=words, text=words), max_size=2
+    ).map(tuple),
     automatic=st.just(False),
 )
 _reasoning = st.just("") | words

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit, QListWidget
 
-from app.host.settings import setting_names
+from app.host.settings_file import setting_names
 from app.ui.settings.field_row import FieldRow
 from tests.ui.desk import until, visible
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QDialog
 from app.host.files import write_atomically
 from app.host.permissions import Permissions
 from app.host.setting_fields import setting_fields
-from app.host.settings import SettingsFile, setting_names
+from app.host.settings_file import SettingsFile, setting_names
 from app.host.trust import Trust
 from app.ui.capture.hotkey_field import HotkeyField
 from app.ui.theme import DARK

@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
 from app.host.folders import Folders
-from app.host.settings import SettingsFile
+from app.host.settings_file import SettingsFile
 from app.runtime.models.catalogue import load_catalogue
 from app.runtime.models.library import ModelLibrary
 from app.ui.settings.model_card import ModelCard
