@@ -17,6 +17,11 @@ class Answer:
     choice: Choice
     feedback: str = ""
 
+    @property
+    def remark(self) -> str:
+        """The feedback as a line to add to what the model is told, or nothing."""
+        return f"\nThe user says: {self.feedback}" if self.feedback else ""
+
 
 class ApprovalBroker:
     def __init__(self, attended: bool) -> None:

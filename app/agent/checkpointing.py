@@ -74,7 +74,7 @@ class Checkpointer:
         display = Display(title="This command could not be undone. Run it?", body=command)
         answer = await self._approvals.ask(emit, str(error), display, (go_on, DENY), call)
         if answer is None or answer.choice != go_on:
-            remark = f"\nThe user says: {answer.feedback}" if answer and answer.feedback else ""
+            remark = answer.remark if answer else ""
             raise MaxwellError(f"Nothing ran, because it could not have been undone. {error}{remark}")
 
     async def _end(self, recording: Recording, emit: Emitter) -> None:

@@ -73,8 +73,8 @@ class Clearance:
     ) -> Answer | None:
         self.while_asking()
         answer = await self.approvals.ask(self.emit, reason, display, choices, self.call)
-        if answer and answer.feedback:
-            self.remarks += f"\nThe user says: {answer.feedback}"
+        if answer:
+            self.remarks += answer.remark
         if answer and answer.choice.saves:
             await in_thread(lambda: self.policy.permissions.add(*saved))
         return answer

@@ -31,7 +31,7 @@ class SaveOffer:
             display = Display(title="Save these files first?", body="\n".join(names))
             reason = "They have unsaved changes, and only what is on disk will be used."
             answer = await self._approvals.ask(emit, reason, display, (_SAVE, _WITHOUT, DENY), call)
-            remark = f"\nThe user says: {answer.feedback}" if answer and answer.feedback else ""
+            remark = answer.remark if answer else ""
             if answer and answer.choice == DENY:
                 raise MaxwellError(f"Nothing ran: the user is not ready to save {', '.join(names)}.{remark}")
             if answer and answer.choice == _SAVE:
