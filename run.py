@@ -115,7 +115,7 @@ TESTS = (
     program("openbox", "openbox", "openbox", "openbox", "openbox"),
     file(
         "/usr/share/fonts",
-        "**/*.[ot]tf",
+        "**/DejaVuSansMono.ttf",
         "fonts-dejavu-core",
         "dejavu-sans-fonts",
         "ttf-dejavu",
